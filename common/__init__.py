@@ -1,0 +1,1 @@
+"""The core that both model families share."""

@@ -1,0 +1,75 @@
+"""A checkpoint is a folder: config.json, model.safetensors and the vocabularies. Nothing in it is code."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import save_file
+
+from common.errors import InputError, blame
+from common.hub import WEIGHTS
+from common.model import Model
+from common.search import Decoding
+from common.settings import Settings
+from common.text.vocabulary import Vocabulary
+from common.transformer.loading import Precision, Weights, fill
+
+FORMAT = 1
+CONFIG = "config.json"
+
+
+class Pipeline(Settings):
+    """The steps that `Summarizer` runs around a model. With both off, it gives the bare model's output."""
+
+    select: bool = True
+    ground: bool = True
+
+
+class CheckpointConfig(Settings):
+    format: int = FORMAT
+    kind: str
+    model: dict[str, Any]
+    decoding: Decoding = Decoding()
+    pipeline: Pipeline = Pipeline()
+
+
+def own_weights(model: Model) -> Weights:
+    return {name: tensor for name, tensor in model.state_dict().items() if name.split(".")[0] != model.borrowed()}
+
+
+def write_checkpoint(
+    folder: Path, model: Model, config: CheckpointConfig, dtype: torch.dtype = torch.float32
+) -> None:
+    """Fill a new folder. Callers make that atomic."""
+    folder.mkdir()
+    config = config.replace(model=model.config.model_dump(mode="json"))
+    (folder / CONFIG).write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    save_file({name: tensor.to("cpu", dtype).contiguous() for name, tensor in own_weights(model).items()}, folder / WEIGHTS)
+    model.vocabulary.save(folder)
+
+
+def read_config(folder: Path) -> CheckpointConfig:
+    path = folder / CONFIG
+    with blame(folder, "not a topicsum checkpoint", OSError, ValueError):
+        stored = json.loads(path.read_bytes())
+    if not isinstance(stored, dict) or not isinstance(stored.get("format"), int):
+        raise InputError(f"{folder}: not a topicsum checkpoint (its {CONFIG} has no format version)")
+    if stored["format"] > FORMAT:
+        raise InputError(f"{folder}: checkpoint format {stored['format']} is newer than this release reads; upgrade")
+    return CheckpointConfig.under(str(path), stored)
+
+
+def load_checkpoint(
+    folder: Path, class_of: Callable[[str], type[Model]], precision: Precision = "float32"
+) -> tuple[Model, CheckpointConfig]:
+    config = read_config(folder)
+    model_class = class_of(config.kind)
+    model_config = model_class.Config.under(f"{folder / CONFIG}: model", config.model)
+    vocabulary = Vocabulary.load(folder)
+    with torch.device("meta"):
+        model = model_class(model_config, vocabulary)
+    fill(model, folder / WEIGHTS, precision, skip=model.borrowed())
+    model.load_borrowed(precision)
+    return model.eval(), config

@@ -1,0 +1,85 @@
+"""What every trainable model offers the trainer and the pipeline."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import torch
+from torch import Tensor, nn
+
+from common.errors import InputError
+from common.media.encoder import VisionConfig
+from common.search import Decoding
+from common.settings import Settings
+from common.text.vocabulary import Vocabulary
+from common.transformer.loading import Precision
+
+
+@dataclass(frozen=True)
+class Source:
+    """One example as a model sees it."""
+
+    passages: Sequence[str]
+    side: str = ""
+    pictures: Tensor | None = None  # [images and frames, features]
+    summary: str = ""
+    emphasis: Sequence[float] = ()
+    """Added to the attention logits of each passage's tokens."""
+    labels: Sequence[str] = ()
+    """Each passage's topic, where it is known."""
+    enough: Callable[[str], bool] | None = None
+    """Ends the summary early."""
+    min_tokens: int = 0
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.passages)
+
+
+Corpus = Callable[[], Iterable[Source]]
+
+
+class Model(nn.Module):
+    Config: ClassVar[type[Settings]]
+    writes: ClassVar[bool] = True
+    """Whether it writes summaries, and so is validated by ROUGE and not by its loss."""
+
+    def __init__(self, config: Any, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.config = config
+        self.vocabulary = vocabulary
+
+    @classmethod
+    def create(cls, config: Any, corpus: Corpus) -> Self:
+        """A model that is ready to train: vocabularies from the corpus, and pretrained parts loaded."""
+        raise NotImplementedError
+
+    def losses(self, sources: Sequence[Source]) -> dict[str, Tensor]:
+        """The batch's "total" loss, and the terms that it is made of."""
+        raise NotImplementedError
+
+    def write(self, sources: Sequence[Source], decoding: Decoding) -> list[str]:
+        raise InputError(f"a {type(self).__name__} does not write summaries")
+
+    def forward(self, sources: Sequence[Source]) -> dict[str, Tensor]:
+        return self.losses(sources)
+
+    def pretrained_parameters(self) -> Iterable[nn.Parameter]:
+        """Those that train at the lower learning rate."""
+        return ()
+
+    def borrowed(self) -> str | None:
+        """The name of a frozen child that checkpoints refer to and do not store."""
+        return None
+
+    def load_borrowed(self, precision: Precision) -> None:
+        """Fill that child."""
+
+    @property
+    def vision(self) -> VisionConfig | None:
+        """How this model wants images and video encoded, if it reads them."""
+        return None
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device

@@ -1,0 +1,75 @@
+"""Finds the names and numbers in a text that its sources lack."""
+
+import unicodedata
+from collections.abc import Iterable
+from itertools import pairwise
+
+import regex
+
+from common.text.sentences import split_sentences
+from common.text.words import CJK, STOP_WORDS, one_line, stems
+
+_TOKEN = regex.compile(rf"\d+(?:[.,:]\d+)*|(?:\p{{Lu}}\.){{2,}}|[[\p{{L}}\p{{M}}]--[{CJK}]]+", regex.V1)
+_THOUSANDS = regex.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_SPELLED = regex.findall(
+    r"\w+",
+    """two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen
+    eighteen nineteen twenty""",
+)
+_NUMBER_WORDS = {word: str(value) for value, word in enumerate(_SPELLED, 2)}
+_NUMBER_WORDS |= {
+    word: f"{tens}0" for tens, word in enumerate(("thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"), 3)
+}
+_MAGNITUDES = frozenset(("dozen", "hundred", "thousand", "million", "billion", "trillion", "percent"))
+
+
+class Facts:
+    """The words, numbers and pairs of neighbouring words that some sources hold."""
+
+    def __init__(self, sources: Iterable[str]) -> None:
+        self._words: set[str] = set()
+        self._pairs: set[tuple[str, str]] = set()
+        self._common_stems: set[str] = set()
+        for source in sources:
+            tokens = _TOKEN.findall(one_line(source).replace("%", " percent").replace("per cent", "percent"))
+            key_of = {token: _key(token) for token in set(tokens)}
+            keys = [key_of[token] for token in tokens]
+            self._words.update(keys)
+            self._pairs.update(pairwise(keys))
+            # A middle name or an initial may be left out of a name.
+            self._pairs.update((a, c) for a, b, c in zip(keys, tokens[1:], keys[2:], strict=False) if b[0].isupper())
+            self._common_stems.update(stems(" ".join(token for token in key_of if token.islower())))
+
+    def missing_from(self, text: str) -> list[str]:
+        """The names and numbers of `text` that the sources do not hold."""
+        return [item for sentence in split_sentences(text) for item in self._missing_from_sentence(sentence)]
+
+    def _missing_from_sentence(self, sentence: str) -> list[str]:
+        missing = []
+        previous = None  # the token before, if it is part of a name or number
+        for place, match in enumerate(_TOKEN.finditer(sentence)):
+            token, key = match[0], _key(match[0])
+            is_number = key[0].isdigit() or key.removesuffix("s") in _MAGNITUDES
+            opens = place == 0 or sentence[max(0, match.start() - 2) : match.start()].strip() in ('"', "“", ":", "'")
+            ordinary = (key in STOP_WORDS and not token[1:].isupper()) or (
+                opens and set(stems(token)) <= self._common_stems
+            )
+            if not is_number and (not token[0].isupper() or ordinary):
+                previous = None
+                continue
+            if key not in self._words:
+                missing.append(token)
+            elif previous and sentence[previous.end() : match.start()] == " ":
+                earlier = _key(previous[0])
+                one_item = key in _MAGNITUDES if earlier[0].isdigit() else not is_number and not key.endswith("day")
+                if one_item and earlier in self._words and (earlier, key) not in self._pairs:
+                    missing.append(f"{previous[0]} {token}")
+            previous = match
+        return missing
+
+
+def _key(token: str) -> str:
+    if token[0].isdigit():
+        return _THOUSANDS.sub("", token)
+    plain = unicodedata.normalize("NFKC", token).lower().replace(".", "")
+    return _NUMBER_WORDS.get(plain, plain)

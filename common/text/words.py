@@ -1,0 +1,71 @@
+"""What counts as a word."""
+
+import unicodedata
+
+import regex
+
+# Chinese and Japanese are written without spaces, so each character counts as a word.
+CJK = r"\p{Han}\p{Hiragana}\p{Katakana}"
+# Thai, Lao, Khmer and Burmese have no spaces either; four letters are about a word.
+_UNSPACED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LENGTH_UNIT = regex.compile(
+    rf"[{CJK}][\u3000-\u303f\uff01-\uff0f\uff1a-\uff1f”’]*|(?:[{_UNSPACED}]\p{{M}}*){{1,4}}|[^\s{CJK}{_UNSPACED}]{{1,100}}"
+)
+_TERM = regex.compile(rf"[{CJK}]|(?:[{_UNSPACED}]\p{{M}}*)|[[\p{{L}}\p{{N}}\p{{M}}]--[{CJK}{_UNSPACED}]]+", regex.V1)
+_CJK_LINE_BREAK = regex.compile(rf"(?<=[{CJK}，、。])\s*\n\s*(?=[{CJK}，、。])")
+_INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0xFEFF, 0x2060, *range(9), *range(14, 28)])
+
+STOP_WORDS = frozenset(
+    regex.findall(
+        r"\w+",
+        """a about above according across after again against all almost along already also although always am among
+        an and another any anyone anything are aren around as at be became because become been before being below
+        between both but by can cannot could couldn d despite did didn do does doesn doing don down during each either
+        else even ever every everyone few for from further get gets got had hadn has hasn have haven having he her here
+        hers herself him himself his how however i if in including instead into is isn it its itself just later least
+        less like ll m made make many may me meanwhile might more most much must my myself neither never no none nor
+        not nothing now of off often oh ok okay on once one only onto or other others our ours out over own per
+        perhaps quite rather re really s said same say says several she should shouldn since so some someone something
+        still such t than that the their theirs them themselves then there therefore these they this those though
+        through thus to too toward towards uh um under unless until up upon us ve very via was wasn we well were weren
+        what whatever when where whether which while who whom whose why will with within without would wouldn yeah yes
+        yet you your yours""",
+    )
+)
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """The offsets of the units that lengths are counted in."""
+    return [match.span() for match in _LENGTH_UNIT.finditer(text)]
+
+
+def count_words(text: str) -> int:
+    return len(_LENGTH_UNIT.findall(text))
+
+
+def terms(text: str) -> list[str]:
+    """Lower-cased runs of letters and digits in any script, for matching one text against another."""
+    return _TERM.findall(unicodedata.normalize("NFC", text).lower())
+
+
+def content_terms(text: str) -> list[str]:
+    return [term for term in terms(text) if term not in STOP_WORDS]
+
+
+def stems(text: str) -> list[str]:
+    """Content terms cut down so that "rent", "rents" and "rented" match."""
+    return [_stem(term) for term in content_terms(text)]
+
+
+def _stem(term: str) -> str:
+    for suffix in ("ing", "ed", "es", "s", "e"):
+        if term.endswith(suffix) and len(term) - len(suffix) >= 3:
+            return term.removesuffix(suffix)[:7]
+    return term if term.isdigit() else term[:7]
+
+
+def one_line(text: str) -> str:
+    """The text with its layout removed: single spaces, composed accents and no invisible characters."""
+    if "\n" in text:
+        text = _CJK_LINE_BREAK.sub("", text)
+    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())

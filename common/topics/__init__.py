@@ -1,0 +1,1 @@
+"""The neural topic model, and measures of its topics."""

@@ -1,0 +1,104 @@
+"""The neural topic model: GSM with a KL prior term (Miao et al. 2017), W-LDA with MMD (Nan et al. 2019)."""
+
+from typing import Literal, NamedTuple
+
+import torch
+from pydantic import Field, NonNegativeFloat, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional
+
+from common.settings import Settings
+
+Prior = Literal["wasserstein", "kl", "mmd"]
+
+_DIRICHLET_ALPHA = 0.1
+# θ sums to 1, so W_φ needs entries of several units to tell topics apart. This gain lets Adam reach them early.
+_WORD_GAIN = 10.0
+
+
+class TopicConfig(Settings):
+    count: int = Field(100, ge=2)
+    """K."""
+    words: PositiveInt = 5000
+    hidden: PositiveInt = 128
+    dropout: float = Field(0.2, ge=0, lt=1)
+    prior: Prior = "wasserstein"
+    prior_weight: NonNegativeFloat = 0.001
+
+
+class Posterior(NamedTuple):
+    mean: Tensor  # μ, [B, K]
+    log_std: Tensor  # log σ
+    sample: Tensor  # z
+
+
+class GaussianEncoder(nn.Module):
+    def __init__(self, inputs: int, config: TopicConfig) -> None:
+        super().__init__()
+        self.hidden = nn.Sequential(nn.Linear(inputs, config.hidden), nn.ReLU(), nn.Dropout(config.dropout))
+        self.mean = nn.Linear(config.hidden, config.count)
+        self.log_std = nn.Linear(config.hidden, config.count)
+
+    def forward(self, features: Tensor) -> Posterior:
+        """z = μ + σε in training, and μ otherwise."""
+        hidden = self.hidden(features.to(self.mean.weight))
+        mean, log_std = self.mean(hidden), self.log_std(hidden).clamp(-8, 4)
+        return Posterior(mean, log_std, mean + log_std.exp() * torch.randn_like(mean) if self.training else mean)
+
+
+def scale_bags(counts: Tensor) -> Tensor:
+    """Counts [B, V] as an encoder's input, of one size whether they come from a title or a book."""
+    return 8 * functional.normalize(counts.log1p(), dim=1)
+
+
+class NeuralTopicModel(nn.Module):
+    def __init__(self, config: TopicConfig, vocabulary_size: int) -> None:
+        super().__init__()
+        self.config = config
+        self.encoder = GaussianEncoder(vocabulary_size, config)
+        self.deviations = nn.Parameter(torch.empty(config.count, vocabulary_size).uniform_(-0.01, 0.01))
+        self.background = nn.Parameter(torch.zeros(vocabulary_size))
+
+    @property
+    def topic_words(self) -> Tensor:
+        """W_φ, [K, V]: what all topics share, plus what sets each apart."""
+        return _WORD_GAIN * (self.background + self.deviations)
+
+    def word_loss(self, theta: Tensor, counts: Tensor) -> Tensor:
+        """The negative log-likelihood of a word of `counts` under softmax(θ W_φ)."""
+        log_words = (theta @ self.topic_words).float().log_softmax(-1)
+        return -(counts * log_words).sum() / counts.sum().clamp_min(1)
+
+    def prior_loss(self, posterior: Posterior) -> Tensor:
+        """Each row's distance to the prior, [B]."""
+        mean, log_std, sample = (part.float() for part in posterior)
+        if self.config.prior == "wasserstein":
+            return (mean.square() + (log_std.exp() - 1).square()).sum(1)
+        if self.config.prior == "kl":
+            return 0.5 * (mean.square() + (2 * log_std).exp() - 1 - 2 * log_std).sum(1)
+        prior = torch.distributions.Dirichlet(torch.full_like(mean, _DIRICHLET_ALPHA)).sample()
+        return maximum_mean_discrepancy(sample.softmax(-1), prior).expand(len(mean))
+
+    def forward(self, counts: Tensor) -> tuple[Tensor, Tensor]:
+        """θ [B, K], and the loss of rebuilding the same bags of words from it."""
+        posterior = self.encoder(scale_bags(counts))
+        theta = posterior.sample.softmax(-1)
+        return theta, self.word_loss(theta, counts) + self.config.prior_weight * self.prior_loss(posterior).mean()
+
+    def top_words(self, words: list[str], count: int = 10) -> list[list[str]]:
+        best = (self.deviations - self.deviations.mean(0)).topk(min(count, len(words))).indices
+        return [[words[index] for index in topic] for topic in best.tolist()]
+
+
+def maximum_mean_discrepancy(first: Tensor, second: Tensor) -> Tensor:
+    """MMD² between two samples [B, K] on the simplex, under the information diffusion kernel."""
+
+    def kernel(left: Tensor, right: Tensor) -> Tensor:
+        affinity = (left + 1e-8).sqrt() @ (right + 1e-8).sqrt().T
+        return (-affinity.clamp(0, 1 - 1e-6).arccos().square()).exp()
+
+    def within(sample: Tensor) -> Tensor:
+        values = kernel(sample, sample)
+        return (values.sum() - values.trace()) / max(1, len(sample) * (len(sample) - 1))
+
+    return within(first) + within(second) - 2 * kernel(first, second).mean()

@@ -1,0 +1,116 @@
+"""The parts that the encoder and the decoder share."""
+
+from collections.abc import Sequence
+
+import torch
+from pydantic import Field, PositiveInt, model_validator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from common.settings import Settings
+
+# Finite, so that a row with nothing to attend to gives numbers and not NaN.
+MASKED = -1e9
+
+
+class TransformerShape(Settings):
+    width: PositiveInt = 768
+    heads: PositiveInt = 8
+    feed_forward: PositiveInt = 2048
+    layers: PositiveInt = 6
+    positions: PositiveInt = 512
+    dropout: float = Field(0.1, ge=0, lt=1)
+    norm_eps: float = 1e-5
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> "TransformerShape":
+        if self.width % self.heads:
+            raise ValueError(f"heads ({self.heads}) must divide width ({self.width})")
+        return self
+
+
+class BulkLinear(nn.Linear):
+    """A layer that the fast path swaps for its int8 form."""
+
+
+class TokenTable(BulkLinear):
+    """One matrix that both embeds tokens and scores them."""
+
+    def embed(self, ids: Tensor) -> Tensor:
+        return functional.embedding(ids, self.weight)
+
+
+def embedding_table(rows: int, width: int) -> nn.Embedding:
+    """An embedding that is quick to build on the meta device, where drawing normal numbers imports the compiler."""
+    return nn.Embedding(rows, width, _weight=torch.empty(rows, width).uniform_(-0.035, 0.035))
+
+
+class InputLayer(nn.Module):
+    def __init__(self, shape: TransformerShape) -> None:
+        super().__init__()
+        self.positions = embedding_table(shape.positions, shape.width)
+        self.norm = nn.LayerNorm(shape.width, shape.norm_eps)
+        self.dropout = nn.Dropout(shape.dropout)
+
+    def forward(self, embedded: Tensor, positions: Tensor | None = None) -> Tensor:
+        if positions is None:
+            positions = torch.arange(embedded.shape[1], device=embedded.device)
+        return self.dropout(self.norm(embedded + self.positions(positions)))
+
+
+class AddNorm(nn.LayerNorm):
+    def __init__(self, shape: TransformerShape) -> None:
+        super().__init__(shape.width, shape.norm_eps)
+        self.dropout = shape.dropout
+
+    def merge(self, state: Tensor, update: Tensor) -> Tensor:
+        if self.training:
+            update = functional.dropout(update, self.dropout)
+        return self.forward(state + update)
+
+
+class FeedForward(nn.Module):
+    def __init__(self, shape: TransformerShape) -> None:
+        super().__init__()
+        self.up = BulkLinear(shape.width, shape.feed_forward)
+        self.down = BulkLinear(shape.feed_forward, shape.width)
+        self.norm = AddNorm(shape)
+
+    def forward(self, state: Tensor) -> Tensor:
+        return self.norm.merge(state, self.down(functional.gelu(self.up(state))))
+
+
+def split_heads(projected: Tensor, heads: int, parts: int = 1) -> tuple[Tensor, ...]:
+    """[B, N, parts * D] -> parts × [B, H, N, d]"""
+    return projected.unflatten(-1, (parts, heads, -1)).permute(2, 0, 3, 1, 4).unbind()
+
+
+def merge_heads(context: Tensor) -> Tensor:
+    """[B, H, N, d] -> [B, N, D]"""
+    return context.transpose(1, 2).flatten(2)
+
+
+def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None) -> Tensor:
+    """softmax(q kᵀ / √d + bias) v"""
+    return functional.scaled_dot_product_attention(query, keys, values, None if bias is None else bias.to(query.dtype))
+
+
+def mask_bias(mask: Tensor) -> Tensor:
+    """[B, N], true at real nodes -> an attention bias [B, 1, 1, N]"""
+    return torch.where(mask, 0.0, MASKED)[:, None, None]
+
+
+def masked_mean(states: Tensor, mask: Tensor) -> Tensor:
+    """[B, N, D], [B, N] -> [B, D]"""
+    return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp_min(1)
+
+
+def pad(rows: Sequence[Tensor], device: torch.device) -> tuple[Tensor, Tensor]:
+    """Rows of different lengths -> a zero-padded [B, N, ...] and its mask [B, N]."""
+    padded = nn.utils.rnn.pad_sequence(list(rows), batch_first=True).to(device)
+    lengths = torch.tensor([len(row) for row in rows], device=device)
+    return padded, torch.arange(padded.shape[1], device=device) < lengths[:, None]
+
+
+def pad_ids(rows: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
+    return pad([torch.tensor(row, dtype=torch.long) for row in rows], device)

@@ -1,0 +1,94 @@
+"""Fills a module with stored weights, in the precision that it is to run in."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from common.errors import InputError, blame
+from common.files import digest, file_identity, require_file
+from common.tensor_cache import cached_tensors
+from common.transformer.int8 import Int8Linear, best_kernel, quantize
+from common.transformer.layers import BulkLinear
+
+Precision = Literal["float32", "bfloat16", "int8"]
+Weights = dict[str, Tensor]
+
+_CACHE_VERSION = 1
+
+logger = logging.getLogger("topicsum")
+
+
+def choose_device(name: str | None) -> torch.device:
+    with blame(f"device {name!r}", "not a device", RuntimeError, TypeError):
+        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+    with blame(f"device {name!r}", "not available", RuntimeError, AssertionError, ImportError):
+        torch.empty(0, device=device)
+    return device
+
+
+def choose_precision(name: str | None, device: torch.device) -> Precision:
+    """The named precision, or the fastest that is safe on the device."""
+    if name == "float32":
+        return "float32"
+    if name not in (None, "bfloat16", "int8"):
+        raise InputError(f"precision {name!r}: choose float32, bfloat16 or int8")
+    if name == "int8" and device.type != "cpu":
+        raise InputError("precision 'int8' runs only on the CPU")
+    if name == "bfloat16" or (device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)):
+        return "bfloat16"
+    return "int8" if device.type == "cpu" and best_kernel() else "float32"
+
+
+def read_weights(path: Path) -> Weights:
+    require_file(path)
+    with blame(path, "not a whole safetensors file", SafetensorError, OSError):
+        return load_file(path)
+
+
+def fill(
+    module: nn.Module,
+    path: Path,
+    precision: Precision,
+    convert: Callable[[Weights], Weights] = dict,
+    skip: str | None = None,
+) -> None:
+    """Give `module`, which may be on the meta device, the weights in `path`, apart from its child named `skip`."""
+
+    def wanted(name: str) -> bool:
+        return name.partition(".")[0] != skip
+
+    expected = {name: tensor.shape for name, tensor in module.state_dict().items() if wanted(name)}
+    bulk = [name for name, child in module.named_modules() if isinstance(child, BulkLinear) and wanted(name)]
+    kernel = best_kernel() if precision == "int8" and bulk else None
+
+    def read() -> Weights:
+        with blame(path, "a weight is missing", KeyError):
+            weights = convert(read_weights(path))
+        found = {name: tensor.shape for name, tensor in weights.items()}
+        if wrong := sorted(name for name in expected.keys() | found.keys() if expected.get(name) != found.get(name)):
+            raise InputError(f"{path}: the weights do not fit the config, starting with {wrong[0]}")
+        dtype = torch.bfloat16 if precision == "bfloat16" else torch.float32
+        return {name: tensor.to(dtype) if tensor.is_floating_point() else tensor for name, tensor in weights.items()}
+
+    def read_as_int8() -> Weights:
+        logger.info("Converting %s to int8; this happens once.", path)
+        weights = read()
+        for name in bulk:
+            weights[f"{name}.weight"], weights[f"{name}.scale"] = quantize(weights[f"{name}.weight"])
+        return weights
+
+    if kernel is None:
+        weights = read()
+    else:
+        require_file(path)
+        weights = cached_tensors("int8", digest(_CACHE_VERSION, file_identity(path), expected), read_as_int8)
+        for name in bulk:
+            weight, scale, bias = (weights.pop(f"{name}.{part}") for part in ("weight", "scale", "bias"))
+            module.set_submodule(name, Int8Linear(weight, scale, bias, kernel))
+    module.load_state_dict(weights, strict=False, assign=True)

@@ -1,0 +1,209 @@
+"""A transformer that summarizes. Subclasses decide what its decoder gets to attend to."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate
+from pathlib import Path
+from typing import ClassVar, NamedTuple, Self
+
+import regex
+import torch
+from pydantic import Field, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional
+
+from common.files import digest, file_identity
+from common.hub import WEIGHTS, model_file
+from common.media.encoder import VisionConfig
+from common.model import Corpus, Model, Source
+from common.search import Decoding, Task, search
+from common.settings import Settings
+from common.tensor_cache import cached_tensors
+from common.text.vocabulary import Vocabulary, load_tokenizer
+from common.text.words import CJK, one_line
+from common.transformer.backbone import Architecture, Backbone
+from common.transformer.decoder import CacheView, Decoded, Memory
+from common.transformer.layers import TransformerShape, mask_bias, pad, pad_ids
+from common.transformer.loading import Precision
+from common.transformer.stepper import TransformerStepper
+
+_SPACE_BY_CJK = regex.compile(rf" (?=[{CJK}\u3000-\u303f\uff00-\uffef])|(?<=[{CJK}\u3000-\u303f\uff00-\uffef]) ")
+_MOST_CHARACTERS_A_TOKEN = 32
+
+
+class Seq2SeqConfig(Settings):
+    backbone: str = "facebook/bart-base"
+    """A BART, or a BERT that gets a fresh decoder. A Hub id or a folder."""
+    frozen: bool = False
+    """Keep the backbone's pretrained weights as they are."""
+    from_scratch: bool = False
+    """Take only the backbone's shape and tokenizer."""
+    decoder: TransformerShape = TransformerShape()
+    """The fresh decoder. Its width is the encoder's."""
+    document_tokens: int = Field(1024, ge=3)
+    side_tokens: PositiveInt = 70
+    summary_tokens: PositiveInt = 142
+    label_smoothing: float = Field(0.1, ge=0, lt=1)
+    vision: VisionConfig = VisionConfig()
+    architecture: Architecture | None = None
+    """Read from the backbone when the model is created."""
+
+
+class Nodes(NamedTuple):
+    states: Tensor  # [B, N, D]
+    mask: Tensor  # [B, N]
+
+
+class Prediction(NamedTuple):
+    loss: Tensor
+    decoded: Decoded  # [B, T, ...], at the positions that predict the summary and its end
+    targets: Tensor  # [B, T]
+    mask: Tensor  # [B, T]
+
+
+class Seq2Seq(Model):
+    Config: ClassVar[type[Settings]] = Seq2SeqConfig
+    config: Seq2SeqConfig
+
+    def __init__(self, config: Seq2SeqConfig, vocabulary: Vocabulary) -> None:
+        super().__init__(config, vocabulary)
+        assert config.architecture is not None
+        self.architecture = config.architecture
+        self.backbone = Backbone(config.architecture)
+
+    @classmethod
+    def create(cls, config: Seq2SeqConfig, corpus: Corpus) -> Self:
+        name = config.backbone
+        if Path(name).is_dir():
+            name = str(Path(name).resolve())
+        tokenizer = load_tokenizer(name)
+        architecture = Architecture.of(name, tokenizer, config.decoder, config.document_tokens)
+        config = config.replace(backbone=name, architecture=architecture)
+        model = cls(config, Vocabulary(tokenizer, cls.choose_words(config, corpus)))
+        if not config.from_scratch:
+            model.backbone.load_pretrained(name)
+        return model.train()
+
+    @classmethod
+    def choose_words(cls, config: Seq2SeqConfig, corpus: Corpus) -> list[str]:
+        return []
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        if self.config.frozen:
+            for part in self.backbone.pretrained_parts():
+                part.requires_grad_(False).eval()
+        return self
+
+    def pretrained_parameters(self) -> Iterable[nn.Parameter]:
+        parts = [] if self.config.from_scratch else self.backbone.pretrained_parts()
+        return [parameter for part in parts for parameter in part.parameters()]
+
+    def borrowed(self) -> str | None:
+        return "backbone" if self.config.frozen and self.architecture.is_bart and not self.config.from_scratch else None
+
+    def load_borrowed(self, precision: Precision) -> None:
+        if self.borrowed():
+            self.backbone.load_pretrained(self.config.backbone, precision)
+
+    def tokenize(self, text: str, limit: int) -> list[int]:
+        text = one_line(text[: limit * _MOST_CHARACTERS_A_TOKEN])
+        return list(self.vocabulary.tokenizer.encode(text, add_special_tokens=False).ids[:limit])
+
+    def detokenize(self, ids: list[int]) -> str:
+        text = self.vocabulary.tokenizer.decode(ids).strip()
+        return text if self.architecture.is_bart else _SPACE_BY_CJK.sub("", text)
+
+    def framed(self, ids: list[int]) -> list[int]:
+        return [self.architecture.begin, *ids, self.architecture.end]
+
+    def document_ids(self, source: Source) -> list[int]:
+        return self.framed(self.tokenize(source.text, self.config.document_tokens - 2))
+
+    def encode_ids(self, rows: Sequence[list[int]]) -> Nodes:
+        def encode(rows: Sequence[list[int]]) -> Nodes:
+            ids, mask = pad_ids(rows, self.device)
+            return Nodes(self.backbone.encoder(self.backbone.embed_source(ids), mask), mask)
+
+        if not (self.training and self.config.frozen) or self.config.from_scratch:
+            return encode(rows)
+        weights = file_identity(model_file(self.config.backbone, WEIGHTS))
+
+        def stored(row: list[int]) -> Tensor:
+            states = cached_tensors("states", digest(weights, row), lambda: {"states": encode([row]).states[0].half()})
+            return states["states"].float()
+
+        return Nodes(*pad([stored(row) for row in rows], self.device))
+
+    def document_bias(self, sources: Sequence[Source], mask: Tensor) -> Tensor:
+        """[B, 1, 1, N]: hides padding, and adds each passage's emphasis to its tokens."""
+        bias = mask_bias(mask)
+        for row, source in zip(bias[:, 0, 0], sources, strict=True):
+            if source.emphasis:
+                ends = torch.tensor(list(accumulate(len(passage) + 1 for passage in source.passages)))
+                offsets = self.vocabulary.tokenizer.encode(source.text, add_special_tokens=False).offsets
+                last_characters = torch.tensor([end - 1 for _, end in offsets[: self.config.document_tokens - 2]])
+                passages = torch.bucketize(last_characters, ends, right=True)
+                row[1 : 1 + len(passages)] += torch.tensor(source.emphasis)[passages].to(row)
+        return bias
+
+    def plain_memory(self, nodes: Tensor, bias: Tensor) -> Memory:
+        return Memory(self.backbone.decoder.project([nodes] * self.architecture.decoder.layers), bias)
+
+    def remember(self, sources: Sequence[Source]) -> Memory:
+        """Encode the sources for the decoder."""
+        document = self.encode_ids([self.document_ids(source) for source in sources])
+        return self.plain_memory(document.states, self.document_bias(sources, document.mask))
+
+    def read_out(self, decoded: Decoded) -> Tensor:
+        """The states [..., D] that the token table scores."""
+        return decoded.states
+
+    def logits(self, ids: Tensor, memories: Sequence[Memory], cache: CacheView | None = None) -> Tensor:
+        decoded = self.backbone.decoder(self.backbone.tokens.embed(ids), memories, cache)
+        return self.backbone.tokens(self.read_out(decoded))
+
+    def predict_summaries(self, sources: Sequence[Source], memory: Memory) -> Prediction:
+        """Teacher forcing, with the label-smoothed negative log-likelihood."""
+        prefix = self.architecture.prefix
+        limit = min(self.config.summary_tokens, self.architecture.decoder.positions - len(prefix))
+        rows = [[*prefix, *self.tokenize(source.summary, limit), self.architecture.end] for source in sources]
+        ids, mask = pad_ids(rows, self.device)
+        states, extra = self.backbone.decoder(self.backbone.tokens.embed(ids[:, :-1]), [memory])
+        decoded = Decoded(states[:, len(prefix) - 1 :], None if extra is None else extra[:, len(prefix) - 1 :])
+        targets, mask = ids[:, len(prefix) :], mask[:, len(prefix) :]
+        logits = self.backbone.tokens(self.read_out(decoded)[mask])
+        loss = functional.cross_entropy(logits.float(), targets[mask], label_smoothing=self.config.label_smoothing)
+        return Prediction(loss, decoded, targets, mask)
+
+    def losses(self, sources: Sequence[Source]) -> dict[str, Tensor]:
+        return {"total": self.predict_summaries(sources, self.remember(sources)).loss}
+
+    @torch.inference_mode()
+    def write(self, sources: Sequence[Source], decoding: Decoding) -> list[str]:
+        memories = [self.remember([source]) for source in sources]
+        return [self.detokenize(ids) for ids in self.continue_from([], sources, memories, decoding)]
+
+    def continue_from(
+        self, written: list[int], sources: Sequence[Source], memories: Sequence[Memory], decoding: Decoding
+    ) -> list[list[int]]:
+        """For each source, the tokens that follow `written`."""
+        architecture = self.architecture
+        prefix = [*architecture.prefix, *written]
+        longest = min(decoding.max_tokens or self.config.summary_tokens, architecture.decoder.positions - len(prefix))
+
+        def on_tokens(enough: Callable[[str], bool] | None) -> Callable[[list[int]], bool] | None:
+            return (lambda ids: enough(self.detokenize(ids))) if enough else None
+
+        tasks = [
+            Task(
+                shortest=max(decoding.min_tokens, source.min_tokens),
+                longest=longest,
+                source=self.document_ids(source)[1:],
+                enough=on_tokens(source.enough),
+                banned=architecture.banned,
+            )
+            for source in sources
+        ]
+        capacity = len(prefix) + longest + decoding.draft
+        stepper = TransformerStepper(self.logits, architecture.decoder, memories, capacity)
+        return search(stepper, tasks, prefix, architecture.end, decoding)

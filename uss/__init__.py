@@ -1,0 +1,1 @@
+"""USS (Chen et al., SIGIR 2023): summarizes a document with text, images or video beside it."""

@@ -1,0 +1,173 @@
+"""USS: the backbone, with the UTM, the graph encoder and topic-guided attention around it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from common.media.encoder import VisionConfig
+from common.model import Corpus, Source
+from common.text.vocabulary import Vocabulary, topic_words
+from common.transformer.decoder import Decoded, Memory
+from common.transformer.layers import embedding_table, masked_mean, pad
+from common.transformer.seq2seq import Nodes, Prediction, Seq2Seq
+from uss.config import USSConfig
+from uss.graph_encoder import Graph, GraphEncoder, TopicNodes
+from uss.topic_attention import GATE_GAIN, TopicAttention, TopicGuide
+from uss.triplet_loss import alignment_loss, triplet_loss
+from uss.unified_topic_model import Bags, Topics, UnifiedTopicModel
+
+
+class Encoding(NamedTuple):
+    document: Nodes  # the backbone's states
+    side: Nodes
+    bags: Bags
+    topics: Topics
+    before: Graph  # the nodes that enter the graph encoder
+    after: Graph
+
+
+class USS(Seq2Seq):
+    Config = USSConfig
+    config: USSConfig
+
+    def __init__(self, config: USSConfig, vocabulary: Vocabulary) -> None:
+        super().__init__(config, vocabulary)
+        decoder, words = self.architecture.decoder, len(vocabulary.words)
+        self.gated = config.preset == "pretrained"
+        graph = config.graph if self.gated else config.graph.replace(width=decoder.width)
+
+        self.utm = UnifiedTopicModel(config.topics, words, config.vision.width, config.unified_topics)
+        self.picture_in = nn.Linear(config.vision.width, decoder.width)
+        self.picture_positions = embedding_table(config.vision.frames, decoder.width)
+        self.topic_nodes = TopicNodes(words, graph.width)
+        self.graph = GraphEncoder(graph)
+        guided = min(config.guided_layers or decoder.layers, decoder.layers)
+        self.topic_attention = nn.ModuleList(
+            TopicAttention(decoder.width, decoder.heads, graph.width, self.gated, config.direct_attention)
+            for _ in range(guided)
+        )
+        if self.gated:
+            self.narrow: nn.Module = nn.Sequential(nn.Linear(decoder.width, graph.width), nn.LayerNorm(graph.width))
+            self.widen = nn.Linear(graph.width, decoder.width)
+            self.graph_gate = nn.Parameter(torch.zeros(1))
+        else:
+            self.narrow = nn.Identity()
+            self.output = nn.Sequential(nn.Linear(4 * decoder.width, decoder.width), nn.LayerNorm(decoder.width))
+        if config.triplet_weight:
+            self.summary_vector = nn.Linear(decoder.width, graph.width)
+
+    @classmethod
+    def choose_words(cls, config: Any, corpus: Corpus) -> list[str]:
+        return topic_words((f"{source.text} {source.summary}" for source in corpus()), config.topics.words)
+
+    @property
+    def vision(self) -> VisionConfig:
+        return self.config.vision
+
+    def encode(self, sources: Sequence[Source]) -> Encoding:
+        document = self.encode_ids([self.document_ids(source) for source in sources])
+        side = self._encode_sides(sources, document.states)
+        bags = Bags.of(sources, self.vocabulary, self.vision.width, self.device)
+        topics = self.utm.infer(bags)
+        topic_nodes = self.topic_nodes(self.utm.topic_words, topics.theta)
+        before = Graph(self.narrow(document.states), self.narrow(side.states), topic_nodes)
+        return Encoding(document, side, bags, topics, before, self.graph(before, document.mask, side.mask))
+
+    def _encode_sides(self, sources: Sequence[Source], like: Tensor) -> Nodes:
+        """Each row's text nodes, then its picture nodes. A batch without sides gets one masked node."""
+        rows = [like.new_zeros(0, like.shape[-1]) for _ in sources]
+        limit = min(self.config.side_tokens, self.architecture.encoder.positions - 2)
+        ids = {row: self.tokenize(source.side, limit) for row, source in enumerate(sources) if source.side}
+        if ids:
+            text = self.encode_ids([self.framed(tokens) for tokens in ids.values()])
+            for states, (row, tokens) in zip(text.states, ids.items(), strict=True):
+                rows[row] = states[1 : 1 + len(tokens)]
+        for row, source in enumerate(sources):
+            if source.pictures is not None:
+                count = min(len(source.pictures), self.vision.frames)
+                kept = torch.linspace(0, len(source.pictures) - 1, count).round().long()
+                pictures = self.picture_in(source.pictures[kept].to(like)) + self.picture_positions.weight[:count]
+                rows[row] = torch.cat([rows[row], pictures.to(like)])
+        states, mask = pad([*rows, like.new_zeros(1, like.shape[-1])], self.device)
+        return Nodes(states[:-1], mask[:-1])
+
+    def guided_memory(self, sources: Sequence[Source], encoding: Encoding) -> Memory:
+        document, side, graph = encoding.document, encoding.side, encoding.after
+        nodes, plain = torch.cat([graph.document, graph.side], 1), graph.document
+        if self.gated:
+            nodes = torch.cat([document.states, side.states], 1) + GATE_GAIN * self.graph_gate * self.widen(nodes)
+            plain = document.states
+        unguided = self.architecture.decoder.layers - len(self.topic_attention)
+        bias = self.document_bias(sources, document.mask)
+        guide = TopicGuide(
+            {
+                layer: (attention, attention.routes(graph, bias, document.mask, side.mask))
+                for layer, attention in enumerate(self.topic_attention, unguided)
+                if isinstance(attention, TopicAttention)
+            }
+        )
+        return Memory(self.backbone.decoder.project([plain] * unguided + [nodes] * len(guide.layers)), bias, guide)
+
+    def remember(self, sources: Sequence[Source]) -> Memory:
+        return self.guided_memory(sources, self.encode(sources))
+
+    def read_out(self, decoded: Decoded) -> Tensor:
+        """The paper's output layer reads [g ; c_o ; c_d ; c_s]."""
+        if self.gated or decoded.extra is None:
+            return decoded.states
+        return self.output(torch.cat([decoded.states, decoded.extra[..., : -self.config.topics.count]], -1))
+
+    def losses(self, sources: Sequence[Source]) -> dict[str, Tensor]:
+        config, encoding = self.config, self.encode(sources)
+        prediction = self.predict_summaries(sources, self.guided_memory(sources, encoding))
+        summaries = self.vocabulary.bags([source.summary for source in sources]).to(self.device)
+        terms = {"nll": (1.0, prediction.loss)}
+        terms["utm"] = config.utm_weight, self.utm.loss(encoding.topics, encoding.bags, summaries)
+        if config.triplet_weight:
+            terms["triplet"] = config.triplet_weight, self._triplet_loss(encoding, prediction)
+        if config.topic_attention_weight:
+            terms["topic_attention"] = config.topic_attention_weight, self._topic_attention_loss(prediction)
+        total = torch.stack([weight * loss for weight, loss in terms.values()]).sum()
+        return {"total": total} | {name: loss for name, (_, loss) in terms.items()}
+
+    def pooled(self, encoding: Encoding, graph: Graph) -> tuple[Tensor, Tensor]:
+        """D and S, [B, width] each."""
+        return masked_mean(graph.document, encoding.document.mask), masked_mean(graph.side, encoding.side.mask)
+
+    def _triplet_loss(self, encoding: Encoding, prediction: Prediction) -> Tensor:
+        last = prediction.mask.sum(1) - 1
+        summary = self.summary_vector(prediction.decoded.states[torch.arange(len(last)), last])  # G
+        joint, alone = self.pooled(encoding, encoding.after), self.pooled(encoding, encoding.before)
+        has_side, tau = encoding.side.mask.any(1), self.config.temperature
+        return triplet_loss(joint, alone, summary, has_side, tau) + alignment_loss(*alone, has_side, tau)
+
+    def _topic_attention_loss(self, prediction: Prediction) -> Tensor:
+        """−log Σ_k z_o[k] p(w | k), over the target tokens that are words of the topic model."""
+        words = self._word_of_token.to(self.device)[prediction.targets]
+        scored = prediction.mask & (words >= 0)
+        likelihood = self.utm.topic_words.detach().softmax(-1).T[words[scored]]  # [tokens, K]
+        mixture = (self._topic_attention_of(prediction)[scored] * likelihood).sum(-1)
+        return -mixture.clamp_min(1e-12).log().sum() / scored.sum().clamp_min(1)
+
+    def _topic_attention_of(self, prediction: Prediction) -> Tensor:
+        assert prediction.decoded.extra is not None
+        return prediction.decoded.extra[..., -self.config.topics.count :]
+
+    @cached_property
+    def _word_of_token(self) -> Tensor:
+        tokens = self.vocabulary.tokenizer.decode_batch([[token] for token in range(self.architecture.vocabulary_size)])
+        return torch.tensor([self.vocabulary.word_ids.get(token.strip().lower(), -1) for token in tokens])
+
+    @torch.inference_mode()
+    def topic_attention_along(self, source: Source, summary: str) -> list[tuple[str, list[float]]]:
+        """Each token of `summary`, with the top layer's z_o as it is written."""
+        sources = [replace(source, summary=summary)]
+        prediction = self.predict_summaries(sources, self.remember(sources))
+        offsets = self.vocabulary.tokenizer.encode(summary, add_special_tokens=False).offsets
+        starts = [0, *(end for _, end in offsets)]
+        weights = self._topic_attention_of(prediction)[0, :-1].tolist()
+        return [(summary[start:end], row) for start, end, row in zip(starts, starts[1:], weights, strict=False)]

@@ -1,0 +1,59 @@
+"""The unified topic model (UTM): predicts the summary's words from the topics of the document and of the side."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from common.model import Source
+from common.text.vocabulary import Vocabulary
+from common.topics.neural import GaussianEncoder, NeuralTopicModel, Posterior, TopicConfig, scale_bags
+
+
+class Bags(NamedTuple):
+    document: Tensor  # counts, [B, V]
+    side: Tensor  # counts, [B, V]
+    pictures: Tensor  # pooled EfficientNet vectors, [B, features]
+    has_side: Tensor  # [B]
+
+    @classmethod
+    def of(cls, sources: Sequence[Source], vocabulary: Vocabulary, features: int, device: torch.device) -> "Bags":
+        parts = (
+            vocabulary.bags([source.text for source in sources]),
+            vocabulary.bags([source.side for source in sources]),
+            torch.stack([torch.zeros(features) if s.pictures is None else s.pictures.mean(0) for s in sources]),
+            torch.tensor([bool(source.side) or source.pictures is not None for source in sources]),
+        )
+        return cls(*(part.to(device) for part in parts))
+
+
+class Topics(NamedTuple):
+    theta: Tensor  # [B, K]
+    document: Posterior
+    side: Posterior | None
+
+
+class UnifiedTopicModel(NeuralTopicModel):
+    """With `unified` off it is the paper's ablation: a plain topic model of the document."""
+
+    def __init__(self, config: TopicConfig, vocabulary_size: int, features: int, unified: bool = True) -> None:
+        super().__init__(config, vocabulary_size)
+        self.side_encoder = GaussianEncoder(vocabulary_size + features, config) if unified else None
+
+    def infer(self, bags: Bags) -> Topics:
+        """θ = softmax(z_d + z_s), where z_s = 0 without a side."""
+        document = self.encoder(scale_bags(bags.document))
+        if self.side_encoder is None:
+            return Topics(document.sample.softmax(-1), document, None)
+        side = self.side_encoder(torch.cat([scale_bags(bags.side), 8 * functional.normalize(bags.pictures)], 1))
+        return Topics((document.sample + side.sample * bags.has_side[:, None]).softmax(-1), document, side)
+
+    def loss(self, topics: Topics, bags: Bags, summary: Tensor) -> Tensor:
+        """The summary's negative log-likelihood, plus each posterior's distance to the prior."""
+        distance = self.prior_loss(topics.document)
+        if topics.side is not None:
+            distance = distance + self.prior_loss(topics.side) * bags.has_side
+        target = bags.document if topics.side is None else summary
+        return self.word_loss(topics.theta, target) + self.config.prior_weight * distance.mean()
