@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from pydantic import PositiveInt
 from safetensors.torch import save_file
 
 from common.errors import InputError, blame
@@ -25,6 +26,12 @@ class Pipeline(Settings):
 
     select: bool = True
     ground: bool = True
+    salience: str | None = None
+    """The checkpoint that selects sentences, relative to this one. By default the shipped one."""
+    language: str = "en"
+    """What the model writes. With `select`, a document in another language gets an extractive summary."""
+    words: PositiveInt | None = None
+    """The default length. With it, the model reads only a few times that many words; without, it sets its own."""
 
 
 class CheckpointConfig(Settings):

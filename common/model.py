@@ -36,9 +36,6 @@ class Source:
         return " ".join(self.passages)
 
 
-Corpus = Callable[[], Iterable[Source]]
-
-
 class Model(nn.Module):
     Config: ClassVar[type[Settings]]
     writes: ClassVar[bool] = True
@@ -50,9 +47,14 @@ class Model(nn.Module):
         self.vocabulary = vocabulary
 
     @classmethod
-    def create(cls, config: Any, corpus: Corpus) -> Self:
-        """A model that is ready to train: vocabularies from the corpus, and pretrained parts loaded."""
-        raise NotImplementedError
+    def choose_words(cls, config: Any, corpus: Iterable[Source]) -> list[str]:
+        """The model's vocabulary of whole words, if it has one."""
+        return []
+
+    @classmethod
+    def create(cls, config: Any, words: list[str]) -> Self:
+        """A model that is ready to train, with its pretrained parts loaded."""
+        return cls(config, Vocabulary(words=words))
 
     def losses(self, sources: Sequence[Source]) -> dict[str, Tensor]:
         """The batch's "total" loss, and the terms that it is made of."""

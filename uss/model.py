@@ -1,6 +1,6 @@
 """USS: the backbone, with the UTM, the graph encoder and topic-guided attention around it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from common.media.encoder import VisionConfig
-from common.model import Corpus, Source
+from common.model import Source
 from common.text.vocabulary import Vocabulary, topic_words
 from common.transformer.decoder import Decoded, Memory
 from common.transformer.layers import embedding_table, masked_mean, pad
@@ -61,8 +61,8 @@ class USS(Seq2Seq):
             self.summary_vector = nn.Linear(decoder.width, graph.width)
 
     @classmethod
-    def choose_words(cls, config: Any, corpus: Corpus) -> list[str]:
-        return topic_words((f"{source.text} {source.summary}" for source in corpus()), config.topics.words)
+    def choose_words(cls, config: USSConfig, corpus: Iterable[Source]) -> list[str]:
+        return topic_words((source.text for source in corpus), config.topics.words)
 
     @property
     def vision(self) -> VisionConfig:

@@ -1,12 +1,12 @@
 """A topic model trained on its own: the UTM, or GSM and W-LDA to compare it with."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 from torch import Tensor
 
 from common.media.encoder import VisionConfig
-from common.model import Corpus, Model, Source
+from common.model import Model, Source
 from common.settings import Settings
 from common.text.vocabulary import Vocabulary, topic_words
 from common.topics.neural import TopicConfig
@@ -29,9 +29,8 @@ class TopicModel(Model):
         self.utm = UnifiedTopicModel(config.topics, len(vocabulary.words), config.vision.width, config.unified_topics)
 
     @classmethod
-    def create(cls, config: TopicModelConfig, corpus: Corpus) -> Self:
-        words = topic_words((f"{source.text} {source.summary}" for source in corpus()), config.topics.words)
-        return cls(config, Vocabulary(words=words))
+    def choose_words(cls, config: TopicModelConfig, corpus: Iterable[Source]) -> list[str]:
+        return topic_words((source.text for source in corpus), config.topics.words)
 
     @property
     def vision(self) -> VisionConfig:

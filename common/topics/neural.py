@@ -85,8 +85,12 @@ class NeuralTopicModel(nn.Module):
         theta = posterior.sample.softmax(-1)
         return theta, self.word_loss(theta, counts) + self.config.prior_weight * self.prior_loss(posterior).mean()
 
+    def distinctiveness(self) -> Tensor:
+        """[K, V]: how much each topic favours each word over the others."""
+        return self.deviations - self.deviations.mean(0)
+
     def top_words(self, words: list[str], count: int = 10) -> list[list[str]]:
-        best = (self.deviations - self.deviations.mean(0)).topk(min(count, len(words))).indices
+        best = self.distinctiveness().topk(min(count, len(words))).indices
         return [[words[index] for index in topic] for topic in best.tolist()]
 
 

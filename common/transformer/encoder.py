@@ -36,10 +36,10 @@ class Encoder(nn.Module):
         self.input = InputLayer(shape)
         self.layers = nn.ModuleList(EncoderLayer(shape) for _ in range(shape.layers))
 
-    def forward(self, embedded: Tensor, mask: Tensor) -> Tensor:
-        """[B, N, D], [B, N] -> [B, N, D]"""
+    def forward(self, embedded: Tensor, mask: Tensor, positions: Tensor | None = None) -> Tensor:
+        """[B, N, D] -> [B, N, D]. The mask is [B, N], or [B, N, N] where several texts share a row."""
         bias = None if mask.all() else mask_bias(mask)
-        state = self.input(embedded)
+        state = self.input(embedded, positions)
         for layer in self.layers:
             state = layer(state, bias)
         return state

@@ -96,8 +96,8 @@ def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None) -> 
 
 
 def mask_bias(mask: Tensor) -> Tensor:
-    """[B, N], true at real nodes -> an attention bias [B, 1, 1, N]"""
-    return torch.where(mask, 0.0, MASKED)[:, None, None]
+    """[B, N], true at real nodes -> an attention bias [B, 1, 1, N]. Likewise [B, T, N] -> [B, 1, T, N]."""
+    return torch.where(mask, 0.0, MASKED).view(len(mask), 1, -1, mask.shape[-1])
 
 
 def masked_mean(states: Tensor, mask: Tensor) -> Tensor:

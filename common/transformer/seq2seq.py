@@ -14,7 +14,7 @@ from torch.nn import functional
 from common.files import digest, file_identity
 from common.hub import WEIGHTS, model_file
 from common.media.encoder import VisionConfig
-from common.model import Corpus, Model, Source
+from common.model import Model, Source
 from common.search import Decoding, Task, search
 from common.settings import Settings
 from common.tensor_cache import cached_tensors
@@ -71,21 +71,17 @@ class Seq2Seq(Model):
         self.backbone = Backbone(config.architecture)
 
     @classmethod
-    def create(cls, config: Seq2SeqConfig, corpus: Corpus) -> Self:
+    def create(cls, config: Seq2SeqConfig, words: list[str]) -> Self:
         name = config.backbone
         if Path(name).is_dir():
             name = str(Path(name).resolve())
         tokenizer = load_tokenizer(name)
         architecture = Architecture.of(name, tokenizer, config.decoder, config.document_tokens)
         config = config.replace(backbone=name, architecture=architecture)
-        model = cls(config, Vocabulary(tokenizer, cls.choose_words(config, corpus)))
+        model = cls(config, Vocabulary(tokenizer, words))
         if not config.from_scratch:
             model.backbone.load_pretrained(name)
         return model.train()
-
-    @classmethod
-    def choose_words(cls, config: Seq2SeqConfig, corpus: Corpus) -> list[str]:
-        return []
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)

@@ -1,0 +1,138 @@
+"""The training loop, for any Model, on one process or many."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.utils import gather_object
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
+
+from common.errors import InputError
+from common.model import Model, Source
+from common.training.batches import Batches
+from common.training.config import TrainingConfig
+from common.training.run_folder import Progress, RunFolder
+
+
+class Sources(Protocol):
+    lengths: Sequence[int]
+
+    def __getitem__(self, row: int) -> Source: ...
+
+
+def start_accelerator(config: TrainingConfig) -> Accelerator:
+    on_gpu = torch.cuda.is_available()
+    mixed = config.mixed_precision and on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
+    # A batch without pictures leaves their layers unused.
+    unused = DistributedDataParallelKwargs(find_unused_parameters=True)
+    return Accelerator(cpu=not on_gpu, mixed_precision="bf16" if mixed else "no", kwargs_handlers=[unused])
+
+
+class Trainer:
+    """`score` gives a figure for each of some validation rows, higher being better. `export` writes a checkpoint."""
+
+    def __init__(
+        self,
+        accelerator: Accelerator,
+        model: Model,
+        config: TrainingConfig,
+        folder: RunFolder,
+        score: Callable[[Sequence[int]], list[float]],
+        export: Callable[[Path], None],
+    ) -> None:
+        self.accelerator, self.config, self.folder = accelerator, config, folder
+        self.model = model.to(accelerator.device).train()
+        self.score, self.export = score, export
+        pretrained = set(model.pretrained_parameters())
+        trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
+        if not trainable:
+            raise InputError("model.frozen: nothing is left to train")
+        self.rates = (config.learning_rate, config.pretrained_learning_rate)
+        groups = [{"params": [p for p in trainable if (p in pretrained) == wanted]} for wanted in (False, True)]
+        self.optimizer = torch.optim.AdamW(groups, weight_decay=config.weight_decay, fused=True)
+
+    def run(self, sources: Sources, validation_rows: int) -> Progress:
+        config, accelerator = self.config, self.accelerator
+        batches = Batches(sources.lengths, config.batch_size, config.seed)
+        steps_an_epoch = batches.per_epoch / (config.accumulate * accelerator.num_processes)
+        total = math.ceil(config.epochs * steps_an_epoch) if config.epochs else config.steps
+        progress = self.folder.restore(self.model, self.optimizer)
+        wrapped = accelerator.prepare_model(self.model)
+        is_main = accelerator.is_main_process
+        with (
+            SummaryWriter(str(self.folder.path / "tensorboard"), purge_step=progress.step + 1)
+            if is_main
+            else nullcontext() as curves,
+            tqdm(total=total, initial=progress.step, desc="train", unit="step", disable=not is_main) as bar,
+        ):
+            while progress.step < total:
+                factor = config.rate_factor(progress.step, total, steps_an_epoch)
+                figures = self._step(wrapped, sources, batches, progress.step, factor)
+                progress.step += 1
+                bar.set_postfix(loss=f"{figures['loss/total']:.3f}", refresh=False)
+                bar.update()
+                validates = progress.step % config.validate_every == 0 or progress.step == total
+                if validates:
+                    figures["validation/score"] = self._validate(progress, validation_rows)
+                if curves:
+                    for name, value in figures.items():
+                        curves.add_scalar(name, value, progress.step)
+                    if validates or progress.step % config.save_every == 0:
+                        curves.flush()
+                        self.folder.save_state(self.model, self.optimizer, progress)
+                        self.folder.tidy(progress, config.keep)
+        if is_main:
+            self.folder.tidy(progress, config.keep)
+        accelerator.wait_for_everyone()
+        return progress
+
+    def _step(self, wrapped: torch.nn.Module, sources: Sources, batches: Batches, step: int, factor: float) -> dict[str, float]:
+        config, accelerator = self.config, self.accelerator
+        figures: dict[str, float] = defaultdict(float)
+        for part in range(config.accumulate):
+            number = (step * config.accumulate + part) * accelerator.num_processes + accelerator.process_index
+            batch = [sources[row] for row in batches[number]]
+            # Seeded by its place in the run, dropout is the same whether or not the run was interrupted.
+            torch.manual_seed(int(np.random.SeedSequence([config.seed, number]).generate_state(1)[0]))
+            with accelerator.no_sync(wrapped) if part + 1 < config.accumulate else nullcontext():
+                losses = wrapped(batch)
+                accelerator.backward(losses["total"] / config.accumulate)
+            for name, loss in losses.items():
+                figures[f"loss/{name}"] += float(loss.detach()) / config.accumulate
+
+        parameters = [parameter for parameter in self.model.parameters() if parameter.grad is not None]
+        if config.clip_value:
+            torch.nn.utils.clip_grad_value_(parameters, config.clip_value)
+        figures["gradient_norm"] = float(torch.nn.utils.clip_grad_norm_(parameters, config.clip_norm or math.inf))
+        broken = [name for name, value in figures.items() if not math.isfinite(value)]
+        if broken := gather_object(broken):
+            raise InputError(
+                f"step {step + 1}: {broken[0]} is not finite, so training stopped and saved nothing of this step. "
+                "Lower training.learning_rate or raise training.warmup"
+            )
+        for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
+            group["lr"] = rate * factor
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        return figures | {"learning_rate": self.rates[0] * factor}
+
+    def _validate(self, progress: Progress, rows: int) -> float:
+        accelerator, size = self.accelerator, self.config.batch_size
+        mine = range(accelerator.process_index, rows, accelerator.num_processes)
+        self.model.eval()
+        torch.manual_seed(self.config.seed)
+        with torch.no_grad():
+            scores = [score for start in range(0, len(mine), size) for score in self.score(mine[start : start + size])]
+        self.model.train()
+        name = f"step-{progress.step:09}"
+        progress.scores[name] = float(np.mean(gather_object(scores)))
+        if accelerator.is_main_process and name in progress.ranked()[: self.config.keep]:
+            self.folder.add_checkpoint(name, self.export)
+        return progress.scores[name]

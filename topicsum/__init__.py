@@ -1,0 +1,64 @@
+"""Focused, checkable summaries from a document and whatever came with it."""
+
+import importlib
+import importlib.util
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+for _package in ("common", "uss", "twag"):
+    _spec = importlib.util.find_spec(_package)
+    if _spec and _spec.origin and Path(_spec.origin).resolve().parent.parent != Path(__file__).resolve().parent.parent:
+        raise ImportError(f"{_spec.origin} hides topicsum's own {_package!r} package; rename it or run from elsewhere")
+
+if TYPE_CHECKING:
+    from common.data.dataset import Dataset
+    from common.errors import InputError
+    from common.search import Decoding
+    from topicsum.evaluation.benchmarking import benchmark
+    from topicsum.evaluation.predicting import predict
+    from topicsum.evaluation.scoring import evaluate
+    from topicsum.summarizer import Summarizer, summarize
+    from topicsum.summary import Frame, Sentence, Span, Summary, Topic
+    from topicsum.training.run import train
+
+# Imported on first use, so that `topicsum --help` does not wait for torch.
+_HOMES = {
+    "Dataset": "common.data.dataset",
+    "InputError": "common.errors",
+    "Decoding": "common.search",
+    "benchmark": "topicsum.evaluation.benchmarking",
+    "predict": "topicsum.evaluation.predicting",
+    "evaluate": "topicsum.evaluation.scoring",
+    "train": "topicsum.training.run",
+    **dict.fromkeys(("Summarizer", "summarize"), "topicsum.summarizer"),
+    **dict.fromkeys(("Frame", "Sentence", "Span", "Summary", "Topic"), "topicsum.summary"),
+}
+
+__all__ = [
+    "Dataset",
+    "Decoding",
+    "Frame",
+    "InputError",
+    "Sentence",
+    "Span",
+    "Summarizer",
+    "Summary",
+    "Topic",
+    "benchmark",
+    "evaluate",
+    "predict",
+    "summarize",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'topicsum' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

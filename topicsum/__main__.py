@@ -1,0 +1,3 @@
+from topicsum.cli.main import main
+
+main()

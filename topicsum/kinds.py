@@ -1,0 +1,54 @@
+"""The kinds of checkpoint, and where checkpoints are found."""
+
+import importlib
+from pathlib import Path
+
+import regex
+
+from common.checkpoint import CONFIG
+from common.errors import InputError
+from common.hub import local_folder, model_file
+from common.model import Model
+
+SHIPPED = Path(__file__).parent / "weights"
+BUILT_IN = ("uss", "twag")
+
+_KINDS = {
+    "uss": "uss.model.USS",
+    "salience": "uss.salience.Salience",
+    "topics": "uss.topic_model.TopicModel",
+    "twag": "twag.model.TWAG",
+    "twag-detector": "twag.detector.Detector",
+    "twag-pretrained": "twag.pretrained.PretrainedTWAG",
+    "seq2seq": "topicsum.baselines.prepending.PrependingSeq2Seq",
+    "extractor": "topicsum.baselines.extractor.Extractor",
+    "pointer-generator": "topicsum.baselines.pointer_generator.PlainPointerGenerator",
+}
+
+
+def class_of(kind: str) -> type[Model]:
+    if kind not in _KINDS:
+        raise InputError(f"kind: {kind!r} is not one of {', '.join(_KINDS)}")
+    module, _, name = _KINDS[kind].rpartition(".")
+    model_class: type[Model] = getattr(importlib.import_module(module), name)
+    return model_class
+
+
+def checkpoint_folder(model: str | Path) -> Path:
+    """The folder of a built-in model, a checkpoint, a training run or a Hub id."""
+    if model in BUILT_IN:
+        return SHIPPED / model
+    if folder := local_folder(str(model)):
+        return folder / "best" if (folder / "best").is_dir() else folder
+    looks_local = isinstance(model, Path) or Path(str(model).partition("/")[0]).exists()
+    if looks_local or not regex.fullmatch(r"[\w.-]+/[\w.-]+", str(model)):
+        raise InputError(f"{model}: not {' or '.join(BUILT_IN)}, a checkpoint folder or a Hub id")
+    folder = model_file(str(model), CONFIG).parent
+    if not (folder / "words.json").exists():
+        from huggingface_hub import snapshot_download
+
+        from common.checkpoint import read_config
+
+        read_config(folder)
+        snapshot_download(str(model), allow_patterns=["*.json", "*.safetensors"])
+    return folder

@@ -1,0 +1,1 @@
+"""Read, select, write and ground: the steps of a call, for every model family."""

@@ -1,0 +1,94 @@
+"""Turns a draft into the Summary that the caller gets."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from torch import Tensor
+
+from common.text.facts import Facts
+from common.text.sentences import join_sentences, sentence_offsets, split_sentences
+from common.text.words import one_line
+from topicsum.pipeline.compose import compose
+from topicsum.pipeline.draft import Draft, Job
+from topicsum.pipeline.ground import Line, find_sources, ground, quote
+from topicsum.pipeline.length import DEFAULT_WORDS, Length
+from topicsum.pipeline.material import Material
+from topicsum.pipeline.select import with_context
+from topicsum.summary import Frame, Sentence, Summary
+
+_THUMBNAILS = 8
+_BARE_SOURCES = 200  # sentences searched for the sources of a bare model's output, which reads only the start
+
+
+def is_short(material: Material, asked: Length | None) -> bool:
+    if not material.sentences:
+        return True
+    if asked and asked.sentences:
+        return len(material.sentences) <= asked.sentences
+    return material.words <= (asked.most if asked else DEFAULT_WORDS)
+
+
+def unchanged(material: Material) -> Summary:
+    sentences = [
+        Sentence(one_line(document.text[start:end]), [document.span(index, start, end)])
+        for index, document in enumerate(material.documents)
+        for start, end in sentence_offsets(document.text, material.language)
+    ]
+    text = "\n\n".join(text.strip() for text in material.texts if text.strip())
+    return Summary(text, sentences, material.texts, frames=[frame for frame, _ in _frames(material, None, [])])
+
+
+def as_written(material: Material, text: str) -> Summary:
+    """A bare model's output, untouched."""
+    window = range(min(len(material.sentences), _BARE_SOURCES))
+    lines = [Line(sentence, find_sources(sentence, material, window)) for sentence in split_sentences(text)]
+    return replace(_summary(material, lines, Draft([], [])), text=text)
+
+
+def finish(job: Job, draft: Draft, grounded: bool) -> Summary:
+    material, lines = job.material, []
+    facts = Facts([*material.texts, draft.trusted]) if draft.trusted else material.facts
+    for text, window, topic in draft.written:
+        if grounded:
+            line = ground(text, material, window, facts, topic)
+        else:
+            line = Line(text, find_sources(text, material, window) or window[:1], topic)
+        lines += [line] if line else []
+    lines = compose(material, lines, draft.ranked, job.length)
+    if draft.answer is not None and not any(draft.answer in line.sources for line in lines):
+        answer = [quote(material, index) for index in with_context(material, draft.answer, 1)]
+        lines = compose(material, [*answer[-(job.length.sentences or 2) :], *lines], draft.ranked, job.length)
+    return _summary(material, lines, draft)
+
+
+def _summary(material: Material, lines: Sequence[Line], draft: Draft) -> Summary:
+    sentences = [
+        Sentence(
+            line.text,
+            [material.span(index) for index in sorted(line.sources)],
+            line.topic or next((draft.topic_of.get(index) for index in line.sources), None),
+            line.replaced,
+        )
+        for line in lines
+    ]
+    frames = _frames(material, draft.picture_vectors, [index for line in lines for index in line.sources])
+    pictures = material.side.pictures
+    evidence = replace(
+        draft.evidence,
+        side=material.side.texts,
+        thumbnails=[pictures[row].crop for _, row in frames[:_THUMBNAILS]],
+        images=[picture.crop for picture in pictures if picture.frame is None][:_THUMBNAILS],
+    )
+    text = join_sentences(line.text for line in lines)
+    return Summary(text, sentences, material.texts, draft.topics, [frame for frame, _ in frames], evidence)
+
+
+def _frames(material: Material, vectors: Tensor | None, sources: Sequence[int]) -> list[tuple[Frame, int]]:
+    """Frames with their rows among the pictures, weighted by how well they match what the summary drew on."""
+    found = [(row, picture.frame, picture.name) for row, picture in enumerate(material.side.pictures) if picture.frame]
+    weights = [1 / max(len(found), 1)] * len(found)
+    if found and vectors is not None and sources:
+        match = vectors[[row for row, *_ in found]] @ material.features.vectors[list(sources)].T
+        weights = (20 * match.amax(1)).softmax(0).tolist()
+    frames = [(Frame(*frame, weight, name), row) for (row, frame, name), weight in zip(found, weights, strict=True)]
+    return sorted(frames, key=lambda pair: -pair[0].weight)

@@ -1,0 +1,46 @@
+"""Names the topics of what a USS model read."""
+
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from common.model import Model, Source
+from topicsum.summary import Evidence, Topic
+from uss.model import USS
+from uss.unified_topic_model import Bags
+
+_SHOWN = 5
+_LEAST_SHARE = 0.15  # of the strongest topic's weight
+
+
+@torch.inference_mode()
+def describe_topics(model: Model, source: Source) -> tuple[list[Topic], Evidence]:
+    if not isinstance(model, USS):
+        return [], Evidence()
+    words = model.vocabulary.words
+    bags = Bags.of([source], model.vocabulary, model.vision.width, model.device)
+    inferred = model.utm.infer(bags)
+    theta, distinct = inferred.theta[0].float(), model.utm.distinctiveness().float()
+    unused = bags.document[0] > 0
+    topics, shown = [], []
+    for index in theta.argsort(descending=True)[:_SHOWN].tolist():
+        # A topic is named by those of its words that this text holds.
+        own = [word for word in distinct[index].topk(min(150, len(words))).indices.tolist() if unused[word]][:3]
+        if own and theta[index] >= _LEAST_SHARE * theta.max():
+            unused[own] = False
+            top = [words[word] for word in distinct[index].topk(min(10, len(words))).indices.tolist()]
+            topics.append(Topic(", ".join(words[word] for word in own), float(theta[index]), top))
+            shown.append(index)
+
+    def shares(logits: Tensor) -> list[float]:
+        return logits[0].float().softmax(0)[shown].tolist()
+
+    distributions = {"document": shares(inferred.document.mean)}
+    if inferred.side is not None and bags.has_side[0]:
+        distributions["side"] = shares(inferred.side.mean)
+    return topics, Evidence(topic_shares=distributions, attention=partial(_attention, model, source, shown))
+
+
+def _attention(model: USS, source: Source, shown: list[int], summary: str) -> list[tuple[str, list[float]]]:
+    return [(piece, [row[index] for index in shown]) for piece, row in model.topic_attention_along(source, summary)]

@@ -1,0 +1,86 @@
+"""Reads texts, files and folders."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import regex
+
+from common.errors import InputError, blame
+from common.files import require_file
+from common.media import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from topicsum.reading.document import Document
+from topicsum.reading.formats import READERS, check_length, read_text
+
+Text = str | Path
+Documents = Text | Sequence[Text]
+
+MAX_FILES = 10_000
+
+_UNREADABLE = frozenset((".doc", ".rtf", ".odt", ".ppt", ".pptx", ".xls", ".xlsx", ".epub", ".pages", ".zip"))
+_KNOWN_SUFFIXES = READERS.keys() | IMAGE_SUFFIXES | VIDEO_SUFFIXES
+_CONTENT = regex.compile(r"[^\s\p{C}]")
+_SURROGATE = regex.compile(r"[\ud800-\udfff]")
+
+
+def read_documents(inputs: Documents) -> list[Document]:
+    items = [inputs] if isinstance(inputs, str | Path) else inputs
+    if isinstance(items, bytes | dict) or not isinstance(items, Iterable):
+        raise InputError(f"document: expected text, a Path or a list of them, not {type(inputs).__name__}")
+    documents, size = [], 0
+    for number, item in enumerate(items):
+        name = "document" if item is inputs else f"document {number}"
+        if not isinstance(item, str | Path):
+            raise InputError(f"{name}: expected text or a Path, not {type(item).__name__}")
+        for part in files_in(item) if isinstance(item, Path) else [item]:
+            documents.append(read_file(part) if isinstance(part, Path) else Document(checked_text(part, name)))
+            size += len(documents[-1].text)
+            check_length(size, "the documents together")
+    if not any(_CONTENT.search(document.text) for document in documents):
+        raise InputError("document: the text is empty")
+    return documents
+
+
+def checked_text(text: str, name: str) -> str:
+    check_length(len(text), name)
+    line = text.strip()
+    if len(line) < 250 and "\n" not in line and Path(line).suffix.lower() in _KNOWN_SUFFIXES:
+        with_spaces_but_real = line.count(" ") and Path(line).is_file()
+        if not line.count(" ") or with_spaces_but_real:
+            raise InputError(f"{name}: {line!r} looks like a file name, but a str is always text; pass Path({line!r})")
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def files_in(path: Path) -> list[Path]:
+    """The path itself or, for a folder, the documents anywhere in it."""
+    if not path.is_dir():
+        return [path]
+    found = (
+        file
+        for file in path.rglob("*")
+        if file.suffix.lower() in READERS
+        and file.is_file()
+        and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
+    )
+    files = sorted(islice(found, MAX_FILES + 1))
+    if not files:
+        raise InputError(f"{path}: the folder holds no {', '.join(READERS)} file")
+    if len(files) > MAX_FILES:
+        raise InputError(f"{path}: over the limit of {MAX_FILES:,} files")
+    return files
+
+
+def read_file(path: Path) -> Document:
+    require_file(path)
+    suffix = path.suffix.lower()
+    if suffix in IMAGE_SUFFIXES | VIDEO_SUFFIXES:
+        raise InputError(f"{path}: an image or video is side information (--media), not a document")
+    if suffix in _UNREADABLE:
+        raise InputError(f"{path}: {suffix} files cannot be read; save it as PDF, DOCX or text")
+    with blame(path, "cannot be read", OSError):
+        document = READERS.get(suffix, read_text)(path)
+    check_length(len(document.text), path)
+    if not _CONTENT.search(document.text):
+        raise InputError(f"{path}: the file has no text")
+    return replace(document, name=str(path))

@@ -1,0 +1,76 @@
+"""Reads side information: texts, images and videos, in any mix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from common.errors import InputError
+from common.files import require_file
+from common.media import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from common.media.encoder import ImageEncoder
+from common.text.words import one_line
+from topicsum.reading.documents import checked_text, read_file
+from topicsum.reading.formats import READERS
+
+SideItem = str | Path | Image.Image | np.ndarray
+Sides = SideItem | Sequence[SideItem] | None
+
+MAX_SIDES = 1000
+
+
+@dataclass(frozen=True)
+class Picture:
+    crop: np.ndarray  # what the image encoder sees
+    item: int  # which side it is, or is a frame of
+    name: str | None = None
+    frame: tuple[int, float] | None = None  # its number and time
+
+
+@dataclass
+class Side:
+    texts: list[str] = field(default_factory=list)
+    pictures: list[Picture] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.texts)
+
+
+def read_side(sides: Sides, encoder: ImageEncoder) -> Side:
+    items = list(sides) if isinstance(sides, list | tuple) else [sides]
+    if len(items) > MAX_SIDES:
+        raise InputError(f"side: {len(items):,} items is over the limit of {MAX_SIDES:,}")
+    side = Side()
+    for number, item in enumerate(items):
+        if isinstance(item, str):
+            if text := one_line(checked_text(item, "side")):
+                side.texts.append(text)
+        elif isinstance(item, Path) and item.suffix.lower() in READERS:
+            side.texts.append(one_line(read_file(item).text))
+        elif isinstance(item, Path | Image.Image | np.ndarray):
+            side.pictures += _pictures(item, number, encoder)
+        elif item is not None:
+            raise InputError(f"side: expected text, a Path, a PIL image or an RGB array, not {type(item).__name__}")
+    return side
+
+
+def _pictures(item: Path | Image.Image | np.ndarray, number: int, encoder: ImageEncoder) -> list[Picture]:
+    from common.media.images import read_image
+
+    if not isinstance(item, Path):
+        return [Picture(encoder.crop(read_image(item)), number)]
+    require_file(item)
+    if item.suffix.lower() in IMAGE_SUFFIXES:
+        return [Picture(encoder.crop(read_image(item)), number, str(item))]
+    if item.suffix.lower() not in VIDEO_SUFFIXES:
+        raise InputError(f"{item}: not a known kind of image, video or text; check its extension")
+
+    from common.media.video import sample_frames
+
+    return [
+        Picture(encoder.crop(read_image(frame.pixels)), number, str(item), (frame.number, frame.seconds))
+        for frame in sample_frames(item, encoder.config.frames, encoder.config.video_reader)
+    ]

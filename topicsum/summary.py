@@ -1,0 +1,86 @@
+"""What `summarize` returns."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Span:
+    """`summary.documents[document][start:end]`"""
+
+    document: int
+    start: int
+    end: int
+    name: str | None = None
+    page: int | None = None
+    seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    sources: list[Span]
+    topic: str | None = None
+    replaced: bool = False
+    """Whether grounding put this source sentence in place of one that the model wrote."""
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    weight: float
+    words: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Frame:
+    index: int
+    seconds: float
+    weight: float
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What only the page shows."""
+
+    side: list[str] = field(default_factory=list)
+    thumbnails: list[Any] = field(default_factory=list)  # RGB arrays, one for each of the most used frames
+    images: list[Any] = field(default_factory=list)
+    topic_shares: dict[str, list[float]] = field(default_factory=dict)  # of each topic, in the document and the side
+    attention: Callable[[str], list[tuple[str, list[float]]]] | None = None
+    """Each piece of the summary with its attention to the topics. It costs a pass of the model, so it waits."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A summary that is sent to another process does not take the model along.
+        return vars(self) | {"attention": None}
+
+
+@dataclass(frozen=True)
+class Summary:
+    text: str
+    sentences: list[Sentence]
+    documents: list[str] = field(repr=False)
+    topics: list[Topic] = field(default_factory=list)
+    frames: list[Frame] = field(default_factory=list)
+    evidence: Evidence = field(default_factory=Evidence, repr=False, compare=False)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def to_dict(self) -> dict[str, Any]:
+        parts: dict[str, list[Any]] = {"sentences": self.sentences, "topics": self.topics, "frames": self.frames}
+        records = {name: [asdict(item) for item in items] for name, items in parts.items()}
+        return {"text": self.text, **records, "documents": self.documents}
+
+    def to_html(self) -> str:
+        """One self-contained page that shows where each sentence came from."""
+        from topicsum.report.page import render_page
+
+        return render_page([self])
+
+    def _repr_html_(self) -> str:
+        from topicsum.report.page import embedded
+
+        return embedded(self.to_html())

@@ -1,0 +1,1 @@
+"""`topicsum train`: from a config file to a checkpoint."""

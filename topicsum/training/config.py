@@ -1,0 +1,74 @@
+"""A run's config: a YAML file, changed by `key=value` overrides."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import PositiveInt
+
+from common.checkpoint import Pipeline
+from common.errors import InputError, blame
+from common.files import require_file
+from common.search import Decoding
+from common.settings import Settings
+from common.text.encoding import decode
+from common.training.config import TrainingConfig
+
+
+class DataConfig(Settings):
+    train: str
+    valid: str | None = None
+    """Without it, a twentieth of the training rows is held out."""
+    columns: dict[str, str] = {}
+    train_rows: PositiveInt | None = None
+    valid_rows: PositiveInt = 200
+
+
+class RunConfig(Settings):
+    output: str
+    kind: str = "uss"
+    model: dict[str, Any] = {}
+    init: str | None = None
+    """A checkpoint to start from: its words, and every weight that has the same name here."""
+    data: DataConfig
+    training: TrainingConfig = TrainingConfig()
+    decoding: Decoding = Decoding()
+    pipeline: Pipeline = Pipeline()
+
+
+def load_config(config: str | Path | Mapping[str, Any], overrides: Sequence[str] = ()) -> RunConfig:
+    values = dict(config) if isinstance(config, Mapping) else _read_yaml(Path(config), ())
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        if not equals or not key:
+            raise InputError(f"{override!r}: write an override as key=value, such as training.steps=100")
+        with blame(key, "not a YAML value", yaml.YAMLError):
+            change = yaml.safe_load(text)
+        for part in reversed(key.split(".")):
+            change = {part: change}
+        values = merged(values, change)
+    return RunConfig(**values)
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    result = dict(base)
+    for key, value in changes.items():
+        nested = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
+        result[str(key)] = merged(result[key], value) if nested else value
+    return result
+
+
+def _read_yaml(path: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
+    """`base: other.yaml` starts from another config in the same folder."""
+    require_file(path)
+    if path.resolve() in seen:
+        raise InputError(f"{path}: base: the configs include one another")
+    try:
+        values = yaml.safe_load(decode(path.read_bytes(), path))
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: not YAML ({' '.join(str(error).split())})") from error
+    if not isinstance(values, dict):
+        raise InputError(f"{path}: expected keys and values")
+    base = values.pop("base", None)
+    return merged(_read_yaml(path.parent / str(base), (*seen, path.resolve())) if base else {}, values)
