@@ -15,6 +15,7 @@ from common.model import Model
 from common.search import Decoding
 from common.settings import Settings
 from common.text.vocabulary import Vocabulary
+from common.topics.neural import NeuralTopicModel
 from common.transformer.loading import Precision, Weights, fill
 
 FORMAT = 1
@@ -46,15 +47,20 @@ def own_weights(model: Model) -> Weights:
     return {name: tensor for name, tensor in model.state_dict().items() if name.split(".")[0] != model.borrowed()}
 
 
-def write_checkpoint(
-    folder: Path, model: Model, config: CheckpointConfig, dtype: torch.dtype = torch.float32
-) -> None:
+def write_checkpoint(folder: Path, model: Model, config: CheckpointConfig, dtype: torch.dtype = torch.float32) -> None:
     """Fill a new folder. Callers make that atomic."""
     folder.mkdir()
     config = config.replace(model=model.config.model_dump(mode="json"))
     (folder / CONFIG).write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    save_file({name: tensor.to("cpu", dtype).contiguous() for name, tensor in own_weights(model).items()}, folder / WEIGHTS)
+    save_file(
+        {name: tensor.to("cpu", dtype).contiguous() for name, tensor in own_weights(model).items()}, folder / WEIGHTS
+    )
     model.vocabulary.save(folder)
+
+
+def run_checkpoint(folder: Path) -> Path:
+    """The folder itself or, if it is a training run's, its best checkpoint."""
+    return folder / "best" if (folder / "best").is_dir() else folder
 
 
 def read_config(folder: Path) -> CheckpointConfig:
@@ -71,6 +77,23 @@ def read_config(folder: Path) -> CheckpointConfig:
 def load_checkpoint(
     folder: Path, class_of: Callable[[str], type[Model]], precision: Precision = "float32"
 ) -> tuple[Model, CheckpointConfig]:
+    model, config = _load_own_weights(folder, class_of, precision)
+    model.load_borrowed(precision)
+    return model.eval(), config
+
+
+def load_topics(folder: Path, class_of: Callable[[str], type[Model]]) -> tuple[NeuralTopicModel, list[str]]:
+    """A checkpoint's topic model and its words."""
+    model, config = _load_own_weights(folder, class_of, "float32")
+    for module in model.modules():
+        if isinstance(module, NeuralTopicModel):
+            return module.eval(), model.vocabulary.words
+    raise InputError(f"{folder}: a {config.kind} checkpoint has no topic model")
+
+
+def _load_own_weights(
+    folder: Path, class_of: Callable[[str], type[Model]], precision: Precision
+) -> tuple[Model, CheckpointConfig]:
     config = read_config(folder)
     model_class = class_of(config.kind)
     model_config = model_class.Config.under(f"{folder / CONFIG}: model", config.model)
@@ -78,5 +101,4 @@ def load_checkpoint(
     with torch.device("meta"):
         model = model_class(model_config, vocabulary)
     fill(model, folder / WEIGHTS, precision, skip=model.borrowed())
-    model.load_borrowed(precision)
-    return model.eval(), config
+    return model, config

@@ -11,6 +11,7 @@ from common.errors import InputError
 from common.media.encoder import VisionConfig
 from common.search import Decoding
 from common.settings import Settings
+from common.text.sentences import split_sentences
 from common.text.vocabulary import Vocabulary
 from common.transformer.loading import Precision
 
@@ -34,6 +35,11 @@ class Source:
     @property
     def text(self) -> str:
         return " ".join(self.passages)
+
+    @property
+    def sentences(self) -> list[str]:
+        """Those of the summary. A line break always ends one."""
+        return [sentence for line in self.summary.splitlines() for sentence in split_sentences(line)]
 
 
 class Model(nn.Module):

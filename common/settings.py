@@ -1,6 +1,7 @@
 """The base of every options object: frozen, strict about unknown keys, with errors that name the key."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -37,6 +38,22 @@ class Settings(BaseModel):
     def overridden_by(self, other: Self | None) -> Self:
         """These settings, changed in the fields that `other` was explicitly given."""
         return self if other is None else self.replace(**other.model_dump(exclude_unset=True))
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    import yaml
+
+    from common.files import require_file
+    from common.text.encoding import decode
+
+    require_file(path)
+    try:
+        values = yaml.safe_load(decode(path.read_bytes(), path))
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: not YAML ({' '.join(str(error).split())})") from error
+    if not isinstance(values, dict):
+        raise InputError(f"{path}: expected keys and values")
+    return {str(key): value for key, value in values.items()}
 
 
 def _problems(error: ValidationError) -> Iterator[tuple[tuple[str, ...], str]]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import regex
 
-from common.checkpoint import CONFIG
+from common.checkpoint import CONFIG, read_config, run_checkpoint
 from common.errors import InputError
 from common.hub import local_folder, model_file
 from common.model import Model
@@ -21,7 +21,8 @@ _KINDS = {
     "twag-detector": "twag.detector.Detector",
     "twag-pretrained": "twag.pretrained.PretrainedTWAG",
     "seq2seq": "topicsum.baselines.prepending.PrependingSeq2Seq",
-    "extractor": "topicsum.baselines.extractor.Extractor",
+    "bertsum-ext": "topicsum.baselines.extractor.BertSumExt",
+    "sidenet": "topicsum.baselines.extractor.SideNet",
     "pointer-generator": "topicsum.baselines.pointer_generator.PlainPointerGenerator",
 }
 
@@ -39,15 +40,13 @@ def checkpoint_folder(model: str | Path) -> Path:
     if model in BUILT_IN:
         return SHIPPED / model
     if folder := local_folder(str(model)):
-        return folder / "best" if (folder / "best").is_dir() else folder
+        return run_checkpoint(folder)
     looks_local = isinstance(model, Path) or Path(str(model).partition("/")[0]).exists()
     if looks_local or not regex.fullmatch(r"[\w.-]+/[\w.-]+", str(model)):
         raise InputError(f"{model}: not {' or '.join(BUILT_IN)}, a checkpoint folder or a Hub id")
     folder = model_file(str(model), CONFIG).parent
     if not (folder / "words.json").exists():
         from huggingface_hub import snapshot_download
-
-        from common.checkpoint import read_config
 
         read_config(folder)
         snapshot_download(str(model), allow_patterns=["*.json", "*.safetensors"])

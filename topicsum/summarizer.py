@@ -10,6 +10,7 @@ from common.errors import InputError
 from common.media.encoder import ImageEncoder, VisionConfig
 from common.model import Model
 from common.search import Decoding
+from common.text.embedding import sentence_encoder
 from common.transformer.loading import choose_device, choose_precision
 from topicsum.kinds import SHIPPED, checkpoint_folder, class_of
 from topicsum.pipeline.draft import Draft, Job, Written
@@ -65,6 +66,12 @@ class Summarizer:
     def selector(self) -> Selector:
         with _LOADING:
             return selector_in(self.folder / self.pipeline.salience if self.pipeline.salience else SHIPPED / "salience")
+
+    def load(self) -> "Summarizer":
+        """Load the weights now, and not in the first call."""
+        if self.model and self.pipeline.select:
+            sentence_encoder(self.selector.model.config.encoder)
+        return self
 
     def __call__(
         self,
@@ -139,7 +146,7 @@ class Summarizer:
         if self.config.kind == "twag-pretrained":
             from topicsum.pipeline.abstract import write_abstract
 
-            return [write_abstract(self.model, job, decoding, domain) for job in jobs]
+            return [write_abstract(self.model, self.selector, job, decoding, domain) for job in jobs]
         return write_windows(self.model, self.selector, jobs, decoding, narrow=self.pipeline.words is not None)
 
     def _without_selection(self, materials: list[Material], asked: Length | None, decoding: Decoding) -> list[Summary]:

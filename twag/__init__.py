@@ -1,1 +1,1 @@
-"""TWAG (Zhu et al., ACL 2021): writes an encyclopedia abstract from many noisy sources, topic by topic."""
+"""TWAG (Zhu et al. 2021): writes an encyclopedia abstract from many noisy sources, topic by topic."""

@@ -17,6 +17,8 @@ class USSConfig(Seq2SeqConfig):
     """How many decoder layers, from the top, have topic-guided attention. By default all."""
     unified_topics: bool = True
     """False is the ablation with a plain topic model of the document."""
+    frozen_topics: bool = False
+    """Keep the UTM as `init` gives it."""
     direct_attention: bool = True
     """False attends by z_o e alone, as the paper's prose reads."""
     utm_weight: NonNegativeFloat = 0.1

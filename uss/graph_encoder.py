@@ -111,7 +111,9 @@ class GraphLayer(nn.Module):
         side = self.side(graph.side, side_mask, graph.topics)
         inputs, mask = torch.cat([document, side], 1), torch.cat([document_mask, side_mask], 1)
         topics = self.merge_topics(
-            graph.topics, self.topics_to_self(graph.topics, graph.topics), self.topics_to_inputs(graph.topics, inputs, mask)
+            graph.topics,
+            self.topics_to_self(graph.topics, graph.topics),
+            self.topics_to_inputs(graph.topics, inputs, mask),
         )
         inputs = self.merge_direct(inputs, self.direct(inputs, inputs, mask))
         return Graph(inputs[:, : document.shape[1]], inputs[:, document.shape[1] :], topics)

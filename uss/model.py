@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 
-from common.media.encoder import VisionConfig
+from common.media.encoder import VisionConfig, evenly
 from common.model import Source
 from common.text.vocabulary import Vocabulary, topic_words
 from common.transformer.decoder import Decoded, Memory
@@ -64,6 +64,12 @@ class USS(Seq2Seq):
     def choose_words(cls, config: USSConfig, corpus: Iterable[Source]) -> list[str]:
         return topic_words((source.text for source in corpus), config.topics.words)
 
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        if self.config.frozen_topics:
+            self.utm.requires_grad_(False).eval()
+        return self
+
     @property
     def vision(self) -> VisionConfig:
         return self.config.vision
@@ -88,9 +94,8 @@ class USS(Seq2Seq):
                 rows[row] = states[1 : 1 + len(tokens)]
         for row, source in enumerate(sources):
             if source.pictures is not None:
-                count = min(len(source.pictures), self.vision.frames)
-                kept = torch.linspace(0, len(source.pictures) - 1, count).round().long()
-                pictures = self.picture_in(source.pictures[kept].to(like)) + self.picture_positions.weight[:count]
+                vectors = evenly(source.pictures, self.vision.frames).to(like)
+                pictures = self.picture_in(vectors) + self.picture_positions.weight[: len(vectors)]
                 rows[row] = torch.cat([rows[row], pictures.to(like)])
         states, mask = pad([*rows, like.new_zeros(1, like.shape[-1])], self.device)
         return Nodes(states[:-1], mask[:-1])

@@ -151,7 +151,9 @@ class Salience(Model):
 
         terms = {
             "salience": -(oracle * scored.scores.log_softmax(1)).sum(1).mean(),
-            "relatedness": functional.binary_cross_entropy_with_logits(scored.relatedness, related.float(), has_cue.float()),
+            "relatedness": functional.binary_cross_entropy_with_logits(
+                scored.relatedness, related.float(), has_cue.float()
+            ),
             "utm": self.utm.loss(scored.topics, scored.bags, summaries),
         }
         total = terms["salience"] + terms["relatedness"] + config.utm_weight * terms["utm"]

@@ -1,7 +1,6 @@
 """A topic model trained on its own: the UTM, or GSM and W-LDA to compare it with."""
 
 from collections.abc import Iterable, Sequence
-from typing import Self
 
 from torch import Tensor
 

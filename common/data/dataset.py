@@ -102,6 +102,12 @@ class Dataset:
         )
 
 
+def as_dataset(data: "str | Path | Dataset") -> Dataset:
+    if not isinstance(data, str | Path | Dataset):
+        raise InputError(f"data: expected a file or a topicsum.Dataset, not {type(data).__name__}")
+    return data if isinstance(data, Dataset) else Dataset(data)
+
+
 def as_id(value: Any, place: str) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)

@@ -91,7 +91,9 @@ def _csv_rows(path: Path, key_columns: set[str]) -> Iterator[Row]:
             if cells is None:
                 return
             if any(cell.strip() for cell in cells[len(header) :]):
-                raise InputError(f"{path}, {place}: {len(cells)} cells under {len(header)} columns; is a cell unquoted?")
+                raise InputError(
+                    f"{path}, {place}: {len(cells)} cells under {len(header)} columns; is a cell unquoted?"
+                )
             if any(cell.strip() for cell in cells) and [fold(cell) for cell in cells] != header:
                 yield Row(place, dict(zip(header, chain(cells, [""] * len(header)), strict=False)))
 

@@ -35,6 +35,11 @@ class VisionConfig(Settings):
     frames: PositiveInt = 125
 
 
+def evenly(pictures: Tensor, limit: int) -> Tensor:
+    """At most `limit` rows, spread over them all."""
+    return pictures[torch.linspace(0, len(pictures) - 1, min(len(pictures), limit)).round().long()]
+
+
 class ImageEncoder:
     """Loads its network on first use."""
 

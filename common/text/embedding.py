@@ -42,6 +42,7 @@ class SentenceEncoder(nn.Module):
         self.eval()
 
     @torch.no_grad()
+    @torch.autocast("cpu", enabled=False)
     def forward(self, texts: Sequence[str]) -> Tensor:
         """Unit vectors, [texts, D]."""
         distinct = {text: index for index, text in enumerate(dict.fromkeys(texts))}

@@ -18,7 +18,8 @@ _SPELLED = regex.findall(
 )
 _NUMBER_WORDS = {word: str(value) for value, word in enumerate(_SPELLED, 2)}
 _NUMBER_WORDS |= {
-    word: f"{tens}0" for tens, word in enumerate(("thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"), 3)
+    word: f"{tens}0"
+    for tens, word in enumerate(("thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"), 3)
 }
 _MAGNITUDES = frozenset(("dozen", "hundred", "thousand", "million", "billion", "trillion", "percent"))
 

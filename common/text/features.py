@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import regex
@@ -16,7 +17,9 @@ from common.text.words import count_words, stems, terms
 
 FORM_FEATURES, CONTENT_FEATURES, POSITION_FEATURES, SIDE_FEATURES, MATCH_FEATURES = 9, 6, 6, 13, 5
 
-NEEDS_CONTEXT = regex.compile(r"(?:(?:But|And|So|Then|Now),? )?(?:He|She|They|It|His|Her|Their|Its|This|That|These|Those)\b", regex.I)
+NEEDS_CONTEXT = regex.compile(
+    r"(?:(?:But|And|So|Then|Now),? )?(?:He|She|They|It|His|Her|Their|Its|This|That|These|Those)\b", regex.I
+)
 _PERSONAL = regex.compile(r"\b(?:I|[Ww]e|[Yy]ou|[Mm]y|[Oo]ur|[Yy]our)\b")
 _CAPITALIZED = regex.compile(r" \p{Lu}")
 _DIGITS = regex.compile(r"\d+")
@@ -53,11 +56,15 @@ class SentenceFeatures:
     def content(self) -> Tensor:
         """How central each sentence is, by meaning and by its words."""
         centrality = self.vectors @ functional.normalize(self.lengths.clamp_max(30) @ self.vectors, dim=0)
-        repeated = torch.tensor([sum(math.log(self.spread[stem]) for stem in sorted(group)) for group in self.stems]).float()
+        repeated = torch.tensor(
+            [sum(math.log(self.spread[stem]) for stem in sorted(group)) for group in self.stems]
+        ).float()
         density = repeated / torch.tensor([len(group) + 2 for group in self.stems])
         size = torch.full_like(centrality, min(math.log(len(centrality)), 6) - 3.5)
         near = (self.vectors * functional.normalize(_smooth(self.vectors, 4) - self.vectors / 9)).sum(1)
-        return torch.stack([2 * centrality, _standard(centrality), _standard(repeated), _standard(density), near, size], 1)
+        return torch.stack(
+            [2 * centrality, _standard(centrality), _standard(repeated), _standard(density), near, size], 1
+        )
 
     def position(self) -> Tensor:
         place = torch.tensor([float(sentence.position) for sentence in self.sentences])
@@ -68,7 +75,14 @@ class SentenceFeatures:
         for group in self.stems:
             novelty.append(sum(self.spread[stem] > 1 for stem in group - seen) / 8)
             seen |= group
-        columns = [place == 0, 1 / (1 + place), (-place / 4).exp(), (-place / 16).exp(), like_opening, torch.tensor(novelty)]
+        columns = [
+            place == 0,
+            1 / (1 + place),
+            (-place / 4).exp(),
+            (-place / 16).exp(),
+            like_opening,
+            torch.tensor(novelty),
+        ]
         return torch.stack(columns, 1)
 
     def side(self, vector: Tensor, text: str) -> tuple[Tensor, Tensor]:
@@ -92,18 +106,21 @@ class SentenceFeatures:
 
     def oracle(self, summary: str) -> Tensor:
         """The training target [sentences]: each summary sentence spreads its weight over those that it overlaps."""
-        own = [_grams(sentence.text) for sentence in self.sentences]
-        target = torch.zeros(len(own))
-        for line in split_sentences(summary):
-            wanted = _grams(line)
-            overlap = torch.tensor([len(wanted & grams) / (len(wanted) + 0.2 * len(grams) + 1) for grams in own])
+        return functional.normalize(self.oracles(split_sentences(summary)).sum(0), p=1, dim=0)
+
+    def oracles(self, lines: Sequence[str]) -> Tensor:
+        """[lines, sentences]. A row sums to the best overlap that its line has."""
+        own = [grams(sentence.text) for sentence in self.sentences]
+        targets = torch.zeros(len(lines), len(own))
+        for target, line in zip(targets, lines, strict=True):
+            wanted = grams(line)
+            overlap = torch.tensor([len(wanted & held) / (len(wanted) + 0.2 * len(held) + 1) for held in own])
             target += overlap.max() * (8 * overlap / overlap.max().clamp_min(1e-6)).softmax(0)
-        return functional.normalize(target, p=1, dim=0)
+        return targets
 
 
-def _grams(text: str) -> set[object]:
-    words = terms(text)
-    return {*stems(text), *zip(words, words[1:], strict=False)}
+def grams(text: str) -> set[object]:
+    return {*stems(text), *pairwise(terms(text))}
 
 
 def _standard(values: Tensor) -> Tensor:

@@ -3,7 +3,37 @@
 from common.text.words import STOP_WORDS, terms
 
 _SAMPLE = 1000  # characters, taken from each of the start, the middle and the end
-_ALSO_FOREIGN = frozenset("a also am an as d do her i in is m me no on or per re s so t to um ve via was we".split())
+_ALSO_FOREIGN = frozenset(
+    [
+        "a",
+        "also",
+        "am",
+        "an",
+        "as",
+        "d",
+        "do",
+        "her",
+        "i",
+        "in",
+        "is",
+        "m",
+        "me",
+        "no",
+        "on",
+        "or",
+        "per",
+        "re",
+        "s",
+        "so",
+        "t",
+        "to",
+        "um",
+        "ve",
+        "via",
+        "was",
+        "we",
+    ]
+)
 
 
 def detect_language(text: str) -> str:

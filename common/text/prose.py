@@ -11,10 +11,13 @@ from common.text.words import one_line
 
 # "LONDON (Reuters) -", "(CNN)" and the like: a summarizer would copy them.
 _DATELINE = regex.compile(
-    r"(?:\p{Lu}[\w.,' -]{0,40}\s)?\(\p{Lu}[\w. ]{1,20}\)\s*(?:--|[-–—])\s*|(?:\p{Lu}[\w, ]{0,40}\s)?\(\p{Lu}{2,5}\)(?=[\p{Lu}\"])"
+    r"(?:\p{Lu}[\w.,' -]{0,40}\s)?\(\p{Lu}[\w. ]{1,20}\)\s*(?:--|[-–—])\s*"
+    r"|(?:\p{Lu}[\w, ]{0,40}\s)?\(\p{Lu}{2,5}\)(?=[\p{Lu}\"])"
     r"|\(\p{Lu}{2,5}\)\s*"
 )
-_FILLER = regex.compile(r"\{\w+\}|\b(?:[Uu][hm]+(?:-huh)?|[Ee]rm|[MmHh]m+(?:-hmm)?)\b(?: ?[,.])?|(?<=\s)[b-hj-z](?=\s(?!\.))")
+_FILLER = regex.compile(
+    r"\{\w+\}|\b(?:[Uu][hm]+(?:-huh)?|[Ee]rm|[MmHh]m+(?:-hmm)?)\b(?: ?[,.])?|(?<=\s)[b-hj-z](?=\s(?!\.))"
+)
 _STUTTER = regex.compile(r"\b(\p{L}[\p{L}']*(?: \p{L}[\p{L}']*){0,2})(?:(?: ?[,-])* \1\b(?!'))+", regex.IGNORECASE)
 _LOOSE_PUNCTUATION = regex.compile(r" (?=[,.;?!](?:\s|$)|'(?:s|m|re|ve|ll|d)\b|n't\b)")
 _WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")

@@ -1,6 +1,7 @@
 """What counts as a word."""
 
 import unicodedata
+from collections.abc import Iterable
 
 import regex
 
@@ -41,6 +42,12 @@ def word_spans(text: str) -> list[tuple[int, int]]:
 
 def count_words(text: str) -> int:
     return len(_LENGTH_UNIT.findall(text))
+
+
+def first_words(text: str, count: int, after: Iterable[str] = ()) -> str:
+    """As much of `text` as makes `count` words together with the texts that it comes `after`."""
+    spans = word_spans(text)[: max(0, count - sum(map(count_words, after)))]
+    return text[: spans[-1][1]] if spans else ""
 
 
 def terms(text: str) -> list[str]:

@@ -14,6 +14,9 @@ Prior = Literal["wasserstein", "kl", "mmd"]
 _DIRICHLET_ALPHA = 0.1
 # θ sums to 1, so W_φ needs entries of several units to tell topics apart. This gain lets Adam reach them early.
 _WORD_GAIN = 10.0
+_SEED_ROUNDS, _SEED_SMOOTHING, _SEED_CONTRAST = 10, 1000, 2.0
+_NAMING_WORDS = 150
+_LIFT = 0.6  # 0 ranks a topic's words by frequency, and 1 by lift, which favours rare ones
 
 
 class TopicConfig(Settings):
@@ -24,6 +27,10 @@ class TopicConfig(Settings):
     dropout: float = Field(0.2, ge=0, lt=1)
     prior: Prior = "wasserstein"
     prior_weight: NonNegativeFloat = 0.001
+    seeded: bool = True
+    """Start the topics from clusters of the training texts."""
+    mixture_weight: NonNegativeFloat = 0.0
+    """Weight of the likelihood under θ softmax(W_φ), which makes each topic readable on its own."""
 
 
 class Posterior(NamedTuple):
@@ -64,9 +71,26 @@ class NeuralTopicModel(nn.Module):
         """W_φ, [K, V]: what all topics share, plus what sets each apart."""
         return _WORD_GAIN * (self.background + self.deviations)
 
+    @torch.no_grad()
+    def seed(self, counts: Tensor) -> None:
+        """Start each topic from a k-means cluster of texts [texts, V]. From noise, half end up with everyday words."""
+        rarity = ((len(counts) + 1) / ((counts > 0).sum(0) + 1)).log()
+        texts = functional.normalize(counts.log1p() * rarity)
+        centres = texts[torch.randperm(len(texts))[torch.arange(self.config.count) % len(texts)]]
+        for _ in range(_SEED_ROUNDS):
+            members = functional.one_hot((texts @ centres.T).argmax(1), len(centres)).T.float()  # [K, texts]
+            centres = functional.normalize(members @ texts)
+        overall = functional.normalize(counts.sum(0) + 1, p=1, dim=0)
+        own = functional.normalize(members @ counts + _SEED_SMOOTHING * overall, p=1)
+        self.background.copy_((overall.log() - overall.log().mean()) / _WORD_GAIN)
+        self.deviations.add_(_SEED_CONTRAST * (own / overall).log() / _WORD_GAIN)
+
     def word_loss(self, theta: Tensor, counts: Tensor) -> Tensor:
         """The negative log-likelihood of a word of `counts` under softmax(θ W_φ)."""
         log_words = (theta @ self.topic_words).float().log_softmax(-1)
+        if weight := self.config.mixture_weight:
+            mixture = theta @ self.topic_words.softmax(-1)
+            log_words = (log_words + weight * mixture.float().clamp_min(1e-12).log()) / (1 + weight)
         return -(counts * log_words).sum() / counts.sum().clamp_min(1)
 
     def prior_loss(self, posterior: Posterior) -> Tensor:
@@ -86,8 +110,15 @@ class NeuralTopicModel(nn.Module):
         return theta, self.word_loss(theta, counts) + self.config.prior_weight * self.prior_loss(posterior).mean()
 
     def distinctiveness(self) -> Tensor:
-        """[K, V]: how much each topic favours each word over the others."""
-        return self.deviations - self.deviations.mean(0)
+        """[K, V]: a word's log-probability in a topic, less most of what it has in the average topic."""
+        log_words = self.topic_words.float().log_softmax(-1)
+        return log_words - _LIFT * log_words.logsumexp(0)
+
+    def naming_words(self, topic: int, counts: Tensor, size: int = 3) -> list[int]:
+        """The words of a text, given as counts [V], that best name the topic in it."""
+        scores, words = self.distinctiveness()[topic].topk(min(_NAMING_WORDS, len(counts)))
+        ranked = words[(scores + counts[words].log()).argsort(descending=True)[:size]]
+        return list(ranked[counts[ranked] > 0].tolist())
 
     def top_words(self, words: list[str], count: int = 10) -> list[list[str]]:
         best = self.distinctiveness().topk(min(count, len(words))).indices

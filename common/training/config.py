@@ -22,8 +22,8 @@ class TrainingConfig(Settings):
     weight_decay: NonNegativeFloat = 0.0
     clip_value: PositiveFloat | None = None
     clip_norm: PositiveFloat | None = 1.0
-    mixed_precision: bool = True
-    """bfloat16, on a GPU that has it."""
+    mixed_precision: bool | None = None
+    """bfloat16, where the hardware has it. By default on a GPU, and not on a CPU."""
     validate_every: PositiveInt = 1000
     save_every: PositiveInt = 200
     keep: PositiveInt = 5

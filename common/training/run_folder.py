@@ -50,7 +50,10 @@ class RunFolder:
         moments = {f"{index}.{name}": tensor for index, entry in state.items() for name, tensor in entry.items()}
         with atomic(self.path / f"state-{progress.step:09}") as scratch:
             scratch.mkdir()
-            save_file({name: tensor.contiguous() for name, tensor in own_weights(model).items()}, scratch / "model.safetensors")
+            save_file(
+                {name: tensor.contiguous() for name, tensor in own_weights(model).items()},
+                scratch / "model.safetensors",
+            )
             save_file(moments, scratch / "optimizer.safetensors")
             (scratch / "progress.json").write_text(json.dumps(asdict(progress)))
 

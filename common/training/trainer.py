@@ -10,6 +10,7 @@ from typing import Protocol
 import numpy as np
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.state import AcceleratorState
 from accelerate.utils import gather_object
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
@@ -29,7 +30,12 @@ class Sources(Protocol):
 
 def start_accelerator(config: TrainingConfig) -> Accelerator:
     on_gpu = torch.cuda.is_available()
-    mixed = config.mixed_precision and on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
+    if on_gpu:
+        mixed = config.mixed_precision is not False and torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        mixed = bool(config.mixed_precision and torch.cpu.get_capabilities().get("avx512_bf16"))
+    # Accelerate keeps its first settings for the whole process, which may train several models.
+    AcceleratorState._reset_state()
     # A batch without pictures leaves their layers unused.
     unused = DistributedDataParallelKwargs(find_unused_parameters=True)
     return Accelerator(cpu=not on_gpu, mixed_precision="bf16" if mixed else "no", kwargs_handlers=[unused])
@@ -93,7 +99,9 @@ class Trainer:
         accelerator.wait_for_everyone()
         return progress
 
-    def _step(self, wrapped: torch.nn.Module, sources: Sources, batches: Batches, step: int, factor: float) -> dict[str, float]:
+    def _step(
+        self, wrapped: torch.nn.Module, sources: Sources, batches: Batches, step: int, factor: float
+    ) -> dict[str, float]:
         config, accelerator = self.config, self.accelerator
         figures: dict[str, float] = defaultdict(float)
         for part in range(config.accumulate):

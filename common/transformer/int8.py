@@ -6,7 +6,7 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-Kernel = Literal["matmul", "convolution"]
+Kernel = Literal["linear", "convolution"]
 
 _UNIT, _NO_PADDING = [1, 1], [0, 0]
 
@@ -26,48 +26,54 @@ def quantize(weight: Tensor) -> tuple[Tensor, Tensor]:
 class Int8Linear(nn.Module):
     def __init__(self, weight: Tensor, scale: Tensor, bias: Tensor, kernel: Kernel) -> None:
         super().__init__()
-        self.weight, self.scale, self.bias = weight, scale, bias
-        self._kernel = kernel
-        self._product_scale = scale / 127
-        if kernel == "convolution":
-            # oneDNN's matmul repacks its weights on every call on AVX2; its 1×1 convolution does not.
-            outputs, inputs = weight.shape
+        outputs, inputs = weight.shape
+        self.bias, self._kernel, self._scale = bias, kernel, scale / 127
+        if kernel == "linear":
+            self._packed = torch.ops.onednn.qlinear_prepack(weight, None)
+        else:
             self._packed = torch.ops.onednn.qconv_prepack(
-                weight[..., None, None], self._product_scale, 1.0, 0, _UNIT, _NO_PADDING, _UNIT, 1, [1, inputs, 1, 8]
+                weight[..., None, None], self._scale, 1.0, 0, _UNIT, _NO_PADDING, _UNIT, 1, [1, inputs, 1, 8]
             )
-            self._zero_points = torch.zeros(outputs, dtype=torch.long)
-            # It takes unsigned inputs, so they are shifted by 128 and the shift is taken off as a bias.
-            self._shift = torch.tensor(128.5)
-            self._unshift = torch.zeros(outputs)
-            self._unshift = -self._convolve(torch.full((1, inputs), 128, dtype=torch.uint8))[0]
+        self._zero_points = torch.zeros(outputs, dtype=torch.long)
+        # The kernels take unsigned inputs, so these are shifted by 128 and the shift is taken off as a bias.
+        self._shift = torch.tensor(128.5)
+        self._unshift = torch.zeros(outputs)
+        self._unshift = -self._multiply(torch.full((1, inputs), 128, dtype=torch.uint8))[0]
 
     def forward(self, state: Tensor) -> Tensor:
-        rows = state.reshape(-1, state.shape[-1])
-        peak = rows.abs().amax(1, keepdim=True).clamp_min_(1e-12)
-        if self._kernel == "convolution":
-            product = self._convolve(torch.addcdiv(self._shift, rows, peak, value=127).to(torch.uint8))
-        else:
-            product = torch._int_mm((rows * (127 / peak)).round_().to(torch.int8), self.weight.T) * self._product_scale
-        return torch.addcmul(self.bias, product, peak, out=product).view(*state.shape[:-1], -1)
+        peak = state.abs().amax(-1, keepdim=True).clamp_min_(1e-12)
+        product = self._multiply(torch.addcdiv(self._shift, state, peak, value=127).to(torch.uint8))
+        return torch.addcmul(self.bias, product, peak, out=product)
+
+    def _multiply(self, rows: Tensor) -> Tensor:
+        operands = (1.0, 0, self._packed, self._scale, self._zero_points, self._unshift)
+        if self._kernel == "linear":
+            return torch.ops.onednn.qlinear_pointwise.default(rows, *operands, 1.0, 0, torch.float32, "none", [], "")
+        image = rows.reshape(1, 1, -1, rows.shape[-1]).permute(0, 3, 1, 2)  # [1, in, 1, rows], channels last
+        product = torch.ops.onednn.qconv_pointwise.default(
+            image, *operands, _UNIT, _NO_PADDING, _UNIT, 1, 1.0, 0, torch.float32, "none", [], ""
+        )
+        return product.permute(0, 2, 3, 1).reshape(*rows.shape[:-1], -1)
+
+
+class Int8TokenTable(Int8Linear):
+    def __init__(self, weight: Tensor, scale: Tensor, bias: Tensor, kernel: Kernel) -> None:
+        super().__init__(weight, scale, bias, kernel)
+        self._rows, self._row_scales = weight, scale
 
     def embed(self, ids: Tensor) -> Tensor:
-        return self.weight[ids] * self.scale[ids, None]
-
-    def _convolve(self, rows: Tensor) -> Tensor:
-        image = rows.view(1, 1, *rows.shape).permute(0, 3, 1, 2)  # [1, in, 1, rows], channels last
-        product = torch.ops.onednn.qconv_pointwise.default(
-            image, 1.0, 0, self._packed, self._product_scale, self._zero_points, self._unshift,
-            _UNIT, _NO_PADDING, _UNIT, 1, 1.0, 0, torch.float32, "none", [], "",
-        )  # fmt: skip
-        return product.permute(0, 2, 3, 1).reshape(len(rows), -1)
+        return self._rows[ids] * self._row_scales[ids, None]
 
 
 @cache
 def best_kernel() -> Kernel | None:
     """The fast int8 kernel of this CPU, or None where float32 is the better choice."""
-    if not torch.backends.mkldnn.is_available() or torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
+    capability = torch.backends.cpu.get_cpu_capability()
+    if not torch.backends.mkldnn.is_available() or capability not in ("AVX2", "AVX512"):
         return None
-    kernel: Kernel = "matmul" if torch.cpu._is_vnni_supported() else "convolution"
+    # On plain AVX2, oneDNN's 1×1 convolution is twice as fast as its matmul. Elsewhere it can be far slower.
+    features = torch.cpu.get_capabilities()
+    kernel: Kernel = "linear" if features.get("avx512_f") or features.get("avx_vnni") else "convolution"
     return kernel if _is_accurate(kernel) else None
 
 

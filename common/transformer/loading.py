@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from common.errors import InputError, blame
 from common.files import digest, file_identity, require_file
 from common.tensor_cache import cached_tensors
-from common.transformer.int8 import Int8Linear, best_kernel, quantize
-from common.transformer.layers import BulkLinear
+from common.transformer.int8 import Int8Linear, Int8TokenTable, best_kernel, quantize
+from common.transformer.layers import BulkLinear, TokenTable
 
 Precision = Literal["float32", "bfloat16", "int8"]
 Weights = dict[str, Tensor]
@@ -90,5 +90,6 @@ def fill(
         weights = cached_tensors("int8", digest(_CACHE_VERSION, file_identity(path), expected), read_as_int8)
         for name in bulk:
             weight, scale, bias = (weights.pop(f"{name}.{part}") for part in ("weight", "scale", "bias"))
-            module.set_submodule(name, Int8Linear(weight, scale, bias, kernel))
+            layer = Int8TokenTable if isinstance(module.get_submodule(name), TokenTable) else Int8Linear
+            module.set_submodule(name, layer(weight, scale, bias, kernel))
     module.load_state_dict(weights, strict=False, assign=True)

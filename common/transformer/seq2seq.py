@@ -101,8 +101,9 @@ class Seq2Seq(Model):
         if self.borrowed():
             self.backbone.load_pretrained(self.config.backbone, precision)
 
-    def tokenize(self, text: str, limit: int) -> list[int]:
-        text = one_line(text[: limit * _MOST_CHARACTERS_A_TOKEN])
+    def tokenize(self, text: str, limit: int, continued: bool = False) -> list[int]:
+        """`continued` text follows other text, after a space."""
+        text = " " * continued + one_line(text[: limit * _MOST_CHARACTERS_A_TOKEN])
         return list(self.vocabulary.tokenizer.encode(text, add_special_tokens=False).ids[:limit])
 
     def detokenize(self, ids: list[int]) -> str:
@@ -158,12 +159,15 @@ class Seq2Seq(Model):
         decoded = self.backbone.decoder(self.backbone.tokens.embed(ids), memories, cache)
         return self.backbone.tokens(self.read_out(decoded))
 
+    def summary_ids(self, source: Source) -> list[int]:
+        prefix = self.architecture.prefix
+        limit = min(self.config.summary_tokens, self.architecture.decoder.positions - len(prefix))
+        return [*prefix, *self.tokenize(source.summary, limit), self.architecture.end]
+
     def predict_summaries(self, sources: Sequence[Source], memory: Memory) -> Prediction:
         """Teacher forcing, with the label-smoothed negative log-likelihood."""
         prefix = self.architecture.prefix
-        limit = min(self.config.summary_tokens, self.architecture.decoder.positions - len(prefix))
-        rows = [[*prefix, *self.tokenize(source.summary, limit), self.architecture.end] for source in sources]
-        ids, mask = pad_ids(rows, self.device)
+        ids, mask = pad_ids([self.summary_ids(source) for source in sources], self.device)
         states, extra = self.backbone.decoder(self.backbone.tokens.embed(ids[:, :-1]), [memory])
         decoded = Decoded(states[:, len(prefix) - 1 :], None if extra is None else extra[:, len(prefix) - 1 :])
         targets, mask = ids[:, len(prefix) :], mask[:, len(prefix) :]

@@ -67,7 +67,7 @@ class SideMaker:
         if kind < 0.42:
             return _row([article.text], self.query(highlight), [highlight])
         if kind < 0.62:
-            subject = self._passage(article.text)
+            subject = self.passage(article.text)
             return _row([article.text], self.theme(" ".join(subject)), [*subject, *whole])
         if kind < 0.74:
             side = choice((self.query, self.theme))(choice(choice(others).highlights))
@@ -76,11 +76,11 @@ class SideMaker:
         joined = [article.text, *(other.text for other in self.random.sample(others, choice((0, 1, 1, 2, 5))))]
         self.random.shuffle(joined)
         if kind < 0.92:
-            subject = self._passage(article.text)
+            subject = self.passage(article.text)
             return _row(joined, self.query(" ".join(subject)), subject)
         return _row(joined, " ".join(self.keywords(" ".join(whole), 5, 0.5)), whole, "picture")
 
-    def _passage(self, text: str) -> list[str]:
+    def passage(self, text: str) -> list[str]:
         """A sentence or a few from anywhere: people also ask about what an editor left out."""
         sentences = [sentence.text for sentence in read_sentences([text])]
         sentences = [sentence for sentence in sentences if len(sentence.split()) > 7] or sentences
@@ -104,9 +104,12 @@ class SideMaker:
         steps = [sentence for sentence in sentences[1:] if len(sentence.split()) > 6]
         target = [sentences[0], *self.random.sample(steps, min(4, len(steps)))]
         side = dish["summary"] + self.random.choice(("", f", {lookalike['summary']}"))
-        return _row(documents, side, target, *self.random.choice((["picture"], ["picture"], [])))
+        labels = self.random.choice((["picture"], ["picture"], []))
+        return _row(documents, side, target, *labels) | {"photos": dish["images"]}
 
-    def rows(self, news: Sequence[Article], wiki: Sequence[Row], papers: Sequence[Row], dishes: Sequence[Row]) -> Iterator[Row]:
+    def rows(
+        self, news: Sequence[Article], wiki: Sequence[Row], papers: Sequence[Row], dishes: Sequence[Row]
+    ) -> Iterator[Row]:
         """Without end, mixed."""
         while True:
             kind = self.random.random()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import regex
 
 from common.text.sentences import close_sentence
-from common.text.words import count_words, word_spans
+from common.text.words import count_words, first_words
 from topicsum.pipeline.ground import Line, quote, repeats
 from topicsum.pipeline.length import Length
 from topicsum.pipeline.material import Material
@@ -65,8 +65,7 @@ def _fits(lines: Sequence[Line], line: Line, length: Length) -> bool:
 
 def _clipped(line: Line, words: int) -> Line:
     """For a limit that not one sentence of the source fits."""
-    end = word_spans(line.text)[:words][-1][1]
-    return Line(close_sentence(line.text[:end])[:-1] + "…", line.sources)
+    return Line(close_sentence(first_words(line.text, words))[:-1] + "…", line.sources)
 
 
 def _texts(lines: Sequence[Line]) -> list[str]:

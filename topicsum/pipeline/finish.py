@@ -50,7 +50,7 @@ def finish(job: Job, draft: Draft, grounded: bool) -> Summary:
     facts = Facts([*material.texts, draft.trusted]) if draft.trusted else material.facts
     for text, window, topic in draft.written:
         if grounded:
-            line = ground(text, material, window, facts, topic)
+            line = ground(text, material, window, facts, topic, draft.trusted)
         else:
             line = Line(text, find_sources(text, material, window) or window[:1], topic)
         lines += [line] if line else []

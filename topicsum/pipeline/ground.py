@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import regex
 
 from common.text.facts import Facts
+from common.text.features import grams
 from common.text.sentences import close_sentence
-from common.text.words import stems, terms
+from common.text.words import stems
 from topicsum.pipeline.material import Material
 
 _MOST_SOURCES = 3
@@ -34,8 +34,8 @@ def quote(material: Material, index: int, topic: str | None = None, replaced: bo
 
 def find_sources(text: str, material: Material, window: Sequence[int]) -> list[int]:
     """The fewest sentences of the window that cover the text's words."""
-    wanted = _features(text)
-    offers = {index: _features(material.sentences[index].text) & wanted for index in window}
+    wanted = grams(text)
+    offers = {index: grams(material.sentences[index].text) & wanted for index in window}
     sources: list[int] = []
     while offers and len(sources) < _MOST_SOURCES:
         best = max(offers, key=lambda index: len(offers[index] & wanted))
@@ -46,13 +46,15 @@ def find_sources(text: str, material: Material, window: Sequence[int]) -> list[i
     return sources
 
 
-def ground(text: str, material: Material, window: Sequence[int], facts: Facts, topic: str | None = None) -> Line | None:
+def ground(
+    text: str, material: Material, window: Sequence[int], facts: Facts, topic: str | None = None, trusted: str = ""
+) -> Line | None:
     """The sentence with its sources, a source sentence in its place, or None if it has no source at all."""
     sources = find_sources(text, material, window)
     if not sources or not stems(text):
         return None
     own = set(stems(text))
-    known = {stem for index in window for stem in stems(material.sentences[index].spoken)}
+    known = {stem for index in window for stem in stems(material.sentences[index].spoken)} | set(stems(trusted))
     if len(own & known) < _LEAST_SUPPORT / 2 * len(own):
         return None
     supported = len(own & known) >= _LEAST_SUPPORT * len(own)
@@ -77,7 +79,3 @@ def _keeps_negation(text: str, material: Material, sources: Sequence[int]) -> bo
 def repeats(text: str, earlier: Sequence[str], share: float = 0.7) -> bool:
     own = set(stems(text))
     return any(len(own & set(stems(other))) > share * len(own) for other in earlier)
-
-
-def _features(text: str) -> set[object]:
-    return {*stems(text), *pairwise(terms(text))}

@@ -21,16 +21,14 @@ def describe_topics(model: Model, source: Source) -> tuple[list[Topic], Evidence
     words = model.vocabulary.words
     bags = Bags.of([source], model.vocabulary, model.vision.width, model.device)
     inferred = model.utm.infer(bags)
-    theta, distinct = inferred.theta[0].float(), model.utm.distinctiveness().float()
-    unused = bags.document[0] > 0
+    theta, unused = inferred.theta[0].float(), bags.document[0].clone()
+    top_words = model.utm.top_words(words)
     topics, shown = [], []
     for index in theta.argsort(descending=True)[:_SHOWN].tolist():
         # A topic is named by those of its words that this text holds.
-        own = [word for word in distinct[index].topk(min(150, len(words))).indices.tolist() if unused[word]][:3]
-        if own and theta[index] >= _LEAST_SHARE * theta.max():
-            unused[own] = False
-            top = [words[word] for word in distinct[index].topk(min(10, len(words))).indices.tolist()]
-            topics.append(Topic(", ".join(words[word] for word in own), float(theta[index]), top))
+        if theta[index] >= _LEAST_SHARE * theta.max() and (own := model.utm.naming_words(index, unused)):
+            unused[own] = 0
+            topics.append(Topic(", ".join(words[word] for word in own), float(theta[index]), top_words[index]))
             shown.append(index)
 
     def shares(logits: Tensor) -> list[float]:

@@ -26,10 +26,11 @@ def write_windows(
     model: Model, selector: Selector, jobs: Sequence[Job], decoding: Decoding, narrow: bool
 ) -> list[Draft]:
     weights = [selector.weigh(job.material) for job in jobs]
-    plans = [plan_windows(model, job, weight, narrow) for job, weight in zip(jobs, weights, strict=True)]
+    tokens = model.config.document_tokens
+    plans = [plan_windows(job, weight, tokens, narrow) for job, weight in zip(jobs, weights, strict=True)]
     texts = iter(model.write([source for plan in plans for _, source in plan], decoding))
     drafts = []
-    for job, weight, plan in zip(jobs, weights, plans, strict=True):
+    for weight, plan in zip(weights, plans, strict=True):
         written = [Written(sentence, window) for window, _ in plan for sentence in whole_sentences(next(texts))]
         draft = Draft(written, weight.ranked(), picture_vectors=weight.picture_vectors)
         draft.answer = draft.ranked[0] if weight.steered and weight.salience.max() >= _ANSWER else None
@@ -40,10 +41,10 @@ def write_windows(
     return drafts
 
 
-def plan_windows(model: Model, job: Job, weights: Weights, narrow: bool) -> list[tuple[list[int], Source]]:
+def plan_windows(job: Job, weights: Weights, tokens: int, narrow: bool) -> list[tuple[list[int], Source]]:
     """For each part of the summary, the sentences to read, and the same as model input."""
     material, parts = job.material, job.length.parts()
-    capacity = int(_WORDS_A_TOKEN * model.config.document_tokens) * len(parts)
+    capacity = int(_WORDS_A_TOKEN * tokens) * len(parts)
     least = most = capacity
     if narrow:
         factors = _STEERED_WINDOW if weights.steered else _OPEN_WINDOW

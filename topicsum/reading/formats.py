@@ -83,7 +83,9 @@ def read_pdf(path: Path) -> Document:
                     size += len(text)
                     check_length(size, path)
         except pypdfium2.PdfiumError as error:
-            cause = "has a password; save a copy without one" if "password" in str(error) else "is damaged, or not a PDF"
+            cause = (
+                "has a password; save a copy without one" if "password" in str(error) else "is damaged, or not a PDF"
+            )
             raise InputError(f"{path}: the PDF {cause}") from error
     texts = ["".join(f"{line}\n" for line in lines) for lines in _without_running_lines(pages)]
     if not any(text.strip() for text in texts):
@@ -100,7 +102,9 @@ def _without_running_lines(pages: list[list[str]]) -> list[list[str]]:
         return {place: regex.sub(r"\d+", "0", lines[place].strip()) for place in short}
 
     counts = Counter(line for lines in pages for line in set(edges(lines).values()))
-    running = [{place for place, line in edges(lines).items() if counts[line] > max(1, 0.4 * len(pages))} for lines in pages]
+    running = [
+        {place for place, line in edges(lines).items() if counts[line] > max(1, 0.4 * len(pages))} for lines in pages
+    ]
     return [
         [line for place, line in enumerate(lines) if place not in dropped]
         for lines, dropped in zip(pages, running, strict=True)
@@ -121,7 +125,8 @@ def read_vtt(path: Path) -> Document:
     with blame(path, "not readable subtitles", webvtt.errors.MalformedFileError, webvtt.errors.MalformedCaptionError):
         captions = webvtt.from_string(_decoded(path).lstrip())
     return _from_cues(
-        (cue.start_in_seconds + cue.start_time.milliseconds / 1000, cue.voice, html.unescape(cue.text)) for cue in captions
+        (cue.start_in_seconds + cue.start_time.milliseconds / 1000, cue.voice, html.unescape(cue.text))
+        for cue in captions
     )
 
 

@@ -9,10 +9,8 @@ from pydantic import PositiveInt
 
 from common.checkpoint import Pipeline
 from common.errors import InputError, blame
-from common.files import require_file
 from common.search import Decoding
-from common.settings import Settings
-from common.text.encoding import decode
+from common.settings import Settings, read_yaml
 from common.training.config import TrainingConfig
 
 
@@ -38,7 +36,11 @@ class RunConfig(Settings):
 
 
 def load_config(config: str | Path | Mapping[str, Any], overrides: Sequence[str] = ()) -> RunConfig:
-    values = dict(config) if isinstance(config, Mapping) else _read_yaml(Path(config), ())
+    return RunConfig(**config_values(config, overrides))
+
+
+def config_values(config: str | Path | Mapping[str, Any], overrides: Sequence[str] = ()) -> dict[str, Any]:
+    values = dict(config) if isinstance(config, Mapping) else _with_bases(Path(config), ())
     for override in overrides:
         key, equals, text = override.partition("=")
         if not equals or not key:
@@ -48,7 +50,7 @@ def load_config(config: str | Path | Mapping[str, Any], overrides: Sequence[str]
         for part in reversed(key.split(".")):
             change = {part: change}
         values = merged(values, change)
-    return RunConfig(**values)
+    return values
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -59,16 +61,10 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any
     return result
 
 
-def _read_yaml(path: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
-    """`base: other.yaml` starts from another config in the same folder."""
-    require_file(path)
+def _with_bases(path: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
+    """`base: other.yaml` starts from another config, named relative to this one."""
     if path.resolve() in seen:
         raise InputError(f"{path}: base: the configs include one another")
-    try:
-        values = yaml.safe_load(decode(path.read_bytes(), path))
-    except yaml.YAMLError as error:
-        raise InputError(f"{path}: not YAML ({' '.join(str(error).split())})") from error
-    if not isinstance(values, dict):
-        raise InputError(f"{path}: expected keys and values")
+    values = read_yaml(path)
     base = values.pop("base", None)
-    return merged(_read_yaml(path.parent / str(base), (*seen, path.resolve())) if base else {}, values)
+    return merged(_with_bases(path.parent / str(base), (*seen, path.resolve())) if base else {}, values)

@@ -19,6 +19,7 @@ from common.hub import WEIGHTS
 from common.media.encoder import ImageEncoder
 from common.model import Model
 from common.text.vocabulary import Vocabulary
+from common.topics.neural import NeuralTopicModel
 from common.training.run_folder import RunFolder
 from common.training.trainer import Trainer, start_accelerator
 from common.transformer.loading import read_weights
@@ -30,6 +31,7 @@ from topicsum.training.sources import SourceStore
 RUN_CONFIG = "run.yaml"
 
 _HOLD_OUT_EVERY = 20
+_SEED_ROWS = 5000
 
 
 def train(config: str | Path | Mapping[str, Any], overrides: Sequence[str] = ()) -> Path:
@@ -54,6 +56,8 @@ def train(config: str | Path | Mapping[str, Any], overrides: Sequence[str] = ())
     model = model_class.create(model_config, words)
     if init:
         _copy_weights(init, model)
+    else:
+        _seed_topics(model, sources)
     if model.vision:
         encoder = ImageEncoder(model.vision)
         sources.read_media_with(encoder)
@@ -63,11 +67,15 @@ def train(config: str | Path | Mapping[str, Any], overrides: Sequence[str] = ())
         batch = [valid[row] for row in rows]
         if not model.writes:
             return [-float(model.losses(batch)["total"])] * len(rows)
-        scores = [rouge(text, valid.references(row)) for text, row in zip(model.write(batch, run.decoding), rows, strict=True)]
+        scores = [
+            rouge(text, valid.references(row)) for text, row in zip(model.write(batch, run.decoding), rows, strict=True)
+        ]
         return [(score["rouge1"] + score["rouge2"] + score["rougeLsum"]) / 3 for score in scores]
 
     def export(target: Path) -> None:
-        write_checkpoint(target, model, CheckpointConfig(kind=run.kind, model={}, decoding=run.decoding, pipeline=run.pipeline))
+        write_checkpoint(
+            target, model, CheckpointConfig(kind=run.kind, model={}, decoding=run.decoding, pipeline=run.pipeline)
+        )
 
     trainer = Trainer(accelerator, model, run.training, folder, score, export)
     with _claimed(folder.path, record) if accelerator.is_main_process else nullcontext():
@@ -119,6 +127,13 @@ def _split(data: DataConfig) -> tuple[Iterator[Example], Iterator[Example]]:
 
     training = (example for number, example in enumerate(rows) if not held_out(number))
     return training, islice((example for number, example in enumerate(rows) if held_out(number)), data.valid_rows)
+
+
+def _seed_topics(model: Model, sources: SourceStore) -> None:
+    for module in model.modules():
+        if isinstance(module, NeuralTopicModel) and module.config.seeded:
+            rows = torch.randperm(len(sources))[:_SEED_ROWS].tolist()
+            module.seed(model.vocabulary.bags([sources[row].text for row in rows]))
 
 
 def _copy_weights(checkpoint: Path, model: Model) -> None:

@@ -14,7 +14,7 @@ from common.data.dataset import Example
 from common.errors import InputError
 from common.media.encoder import ImageEncoder
 from common.model import Source
-from common.text.sentences import close_sentence, join_sentences
+from common.text.sentences import close_sentence
 from topicsum.reading.documents import read_documents
 
 
@@ -69,7 +69,7 @@ class SourceStore:
             "passages": passages,
             "side": " ".join(example.side),
             # Highlights come one a line, without full stops.
-            "summary": join_sentences(map(close_sentence, lines) if len(lines) > 1 else lines),
+            "summary": "\n".join(map(close_sentence, lines) if len(lines) > 1 else lines),
             "references": example.references,
             "images": [str(image) for image in example.images],
             "video": example.video and str(example.video),

@@ -1,0 +1,1 @@
+base: ../uss_tiny.yaml

@@ -1,0 +1,39 @@
+"""Rebuilds the shipped weights: python -m recipes.default.run DATA. A run that is killed resumes."""
+
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import torch
+import typer
+
+from common.checkpoint import load_checkpoint, write_checkpoint
+from common.files import atomic
+from recipes.default.corpus import Corpus
+from recipes.default.twag_stages import train_twag
+from recipes.default.uss_stages import train_salience, train_writer
+from topicsum.cli.errors import run_command
+from topicsum.kinds import SHIPPED, class_of
+
+
+def ship(checkpoint: Path, target: Path) -> None:
+    model, config = load_checkpoint(checkpoint, class_of)
+    with atomic(target) as scratch:
+        write_checkpoint(scratch, model, config, torch.float16)
+        shutil.rmtree(target, ignore_errors=True)
+
+
+def main(
+    data: Annotated[Path, typer.Argument(help="Holds cnn, scitldr, wikipedia-*, web-pages and dishes.")],
+    work: Path = Path("runs/default"),
+    weights: Path = SHIPPED,
+) -> None:
+    corpus = Corpus(data)
+    salience = train_salience(corpus, work)
+    ship(salience, weights / "salience")
+    ship(train_writer(corpus, work, salience), weights / "uss")
+    ship(train_twag(corpus, work), weights / "twag")
+
+
+if __name__ == "__main__":
+    run_command(main)

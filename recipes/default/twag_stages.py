@@ -1,0 +1,60 @@
+"""Trains the default TWAG's heads: NOISE, domain, topic detectors, salience and the topic predictors."""
+
+import random
+from collections.abc import Iterator
+from pathlib import Path
+
+import regex
+
+from common.text.words import count_words
+from recipes.default.corpus import DOMAINS, Corpus
+from recipes.default.sides import Row
+from recipes.default.uss_stages import HERE
+from recipes.experiment import write_once
+from topicsum.training.run import train
+from twag.head_losses import UNKNOWN
+from twag.heads import OTHER
+from twag.noise import is_boilerplate, is_prose
+from twag.scheme import NOISE, load_scheme
+
+_PAGE_LINES = 150
+# A page or story may well be about a film, a company or an animal, and then teaches nothing about other subjects.
+_DOMAIN_WORDS = regex.compile(r"\b(?:films?|movies?|compan(?:y|ies)|inc|business|species|animals?)\b", regex.IGNORECASE)
+
+
+def train_twag(corpus: Corpus, work: Path) -> Path:
+    rows = list(_rows(corpus))
+    random.Random(0).shuffle(rows)
+    data = write_once(work / "twag.jsonl", rows)
+    return train(HERE / "twag.yaml", [f"output={work / 'twag'}", f"data.train={data}"])
+
+
+def _rows(corpus: Corpus) -> Iterator[Row]:
+    chance, pages = random.Random(0), corpus.train("web-pages")
+    for page in pages:
+        lines = [line for line in page["document"].splitlines() if line.strip()]
+        if len(lines) > _PAGE_LINES:
+            lines = lines[: _PAGE_LINES // 2] + lines[-_PAGE_LINES // 2 :]
+        prose = _other_label(page["document"])
+        labels = [NOISE if is_boilerplate(line) else prose if is_prose(line) else UNKNOWN for line in lines]
+        yield {"document": lines, "labels": labels, "side": page["side"], "summary": page["side"]}
+    others = [article.text for article in corpus.news[:120]]
+    for text in others + [row["document"] for row in [*corpus.papers[:30], *corpus.dishes[:15]]]:
+        yield {"document": [text], "labels": [_other_label(text)], "summary": "None."}
+
+    for domain in DOMAINS:
+        scheme = load_scheme(domain)
+        for article in corpus.train(f"wikipedia-{domain}"):
+            topics = {
+                text: scheme.topic_of(part["heading"]) for part in article["sections"] for text in part["paragraphs"]
+            }
+            pairs = [(text, f"{domain}:{topics.get(text) or ''}") for text in article["document"] if text.strip()]
+            if chance.random() < 0.4:  # Sources also hold text that is about something else.
+                lines = [line for line in chance.choice(pages)["document"].splitlines() if line.strip()]
+                pairs += [(line, UNKNOWN) for line in chance.sample(lines, min(len(lines), 15))]
+            texts, labels = zip(*pairs, strict=True)
+            yield {"document": texts, "labels": labels, "side": article["side"], "summary": article["summary"]}
+
+
+def _other_label(text: str) -> str:
+    return ":" if len(_DOMAIN_WORDS.findall(text)) > 0.004 * count_words(text) else f"{OTHER}:"

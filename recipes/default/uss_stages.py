@@ -1,0 +1,101 @@
+"""Trains the default USS in three stages: topics, sentence salience, and the parts around the frozen writer."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import torch
+from torch.nn import functional
+
+from common.checkpoint import load_checkpoint, write_checkpoint
+from common.files import atomic
+from common.media.encoder import ImageEncoder
+from common.text.embedding import ENGLISH, sentence_encoder
+from common.text.prose import read_sentences
+from common.text.vocabulary import Vocabulary, topic_words
+from recipes.default.corpus import Corpus
+from recipes.default.sides import Row, SideMaker
+from recipes.experiment import write_once
+from topicsum.kinds import class_of
+from topicsum.pipeline.draft import Job
+from topicsum.pipeline.length import DEFAULT_WORDS, Length
+from topicsum.pipeline.material import Material
+from topicsum.pipeline.select import Selector
+from topicsum.pipeline.write import plan_windows
+from topicsum.training.run import train
+from uss.image_bridge import label_names
+from uss.salience import Salience
+
+HERE = Path(__file__).parent
+
+SALIENCE_ROWS, SALIENCE_ARTICLES = 12_000, 3000
+WRITER_ROWS = 1000
+
+
+def train_topics(corpus: Corpus, work: Path) -> Path:
+    data = write_once(work / "topics.jsonl", _topic_rows(corpus))
+    return train(HERE / "topics.yaml", [f"output={work / 'topics'}", f"data.train={data}"])
+
+
+def train_salience(corpus: Corpus, work: Path, name: str = "salience", overrides: Sequence[str] = ()) -> Path:
+    topics = train_topics(corpus, work)
+    data = write_once(work / "salience.jsonl", _made_rows(corpus, topics, slice(SALIENCE_ARTICLES), SALIENCE_ROWS))
+    settings = [f"output={work / name}", f"data.train={data}", f"init={topics}", *overrides]
+    trained, bridged = train(HERE / "salience.yaml", settings), work / f"{name}-bridged"
+    if not bridged.exists():
+        model, config = load_checkpoint(trained, class_of)
+        assert isinstance(model, Salience)
+        _fit_bridge(model, corpus.dishes)
+        with atomic(bridged) as scratch:
+            write_checkpoint(scratch, model, config)
+    return bridged
+
+
+def train_writer(corpus: Corpus, work: Path, salience: Path) -> Path:
+    topics = train_topics(corpus, work)
+    made = _made_rows(corpus, topics, slice(SALIENCE_ARTICLES, None), WRITER_ROWS)
+    data = write_once(work / "writer.jsonl", _windows(made, Selector(salience)))
+    return train(HERE / "writer.yaml", [f"output={work / 'writer'}", f"data.train={data}", f"init={topics}"])
+
+
+def _topic_rows(corpus: Corpus) -> Iterator[Row]:
+    """Highlights are too short to give readable topics, so the target is the whole text, or the part asked for."""
+    texts = [article.text for article in corpus.news]
+    texts += ["\n".join(section["paragraphs"]) for row in corpus.encyclopedia for section in row["sections"]]
+    texts += [row["document"] for row in [*corpus.papers[:600], *corpus.dishes * 5]]
+    maker = SideMaker(topic_words(texts, 5000))
+    for text in filter(str.strip, texts):
+        yield {"document": text, "summary": text}
+    for article in corpus.news:
+        passage = " ".join(maker.passage(article.text))
+        side = maker.random.choice((maker.query, maker.theme))(passage)
+        yield {"document": article.text, "side": side, "summary": passage}
+    for dish in corpus.dishes * 5:
+        yield {"document": dish["document"], "images": dish["images"], "summary": dish["document"]}
+
+
+def _made_rows(corpus: Corpus, topics: Path, articles: slice, count: int) -> Iterator[Row]:
+    maker = SideMaker(Vocabulary.load(topics).words)
+    yield from islice(
+        maker.rows(corpus.news[articles], corpus.encyclopedia[::3], corpus.papers[:400], corpus.dishes), count
+    )
+
+
+def _windows(rows: Iterable[Row], selector: Selector) -> Iterator[Row]:
+    """The rows as the writer meets them: cut down to the sentences that the selector picks."""
+    for row in rows:
+        material = Material(row["document"], row["side"], selector.image_encoder)
+        job = Job(material, Length.default(DEFAULT_WORDS, material.words))
+        (_, source), *_ = plan_windows(job, selector.weigh(material), 1024, narrow=True)
+        side = {"images": row["photos"]} if "photos" in row and "picture" in row["labels"] else {"side": source.side}
+        yield {"document": list(source.passages), "summary": row["summary"], **side}
+
+
+def _fit_bridge(model: Salience, dishes: Sequence[Row]) -> None:
+    encoder, images = sentence_encoder(ENGLISH), ImageEncoder(model.vision)
+    labels = functional.normalize(encoder(label_names(detailed=False)) + encoder(label_names(detailed=True)))
+    encoded = [images.encode_files([Path(dish["images"][0])], None) for dish in dishes]
+    vectors = torch.cat([vector for vector in encoded if vector is not None])
+    bodies = [encoder([sentence.text for sentence in read_sentences([dish["document"]])]).mean(0) for dish in dishes]
+    texts = functional.normalize(torch.stack(bodies) + 0.5 * encoder([dish["summary"] for dish in dishes]))
+    model.bridge.fit(labels, vectors, images.classify(vectors), texts)

@@ -1,0 +1,3 @@
+# BERTSumAbs with the side put before the document.
+kind: seq2seq
+model: {side: both}

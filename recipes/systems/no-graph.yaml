@@ -1,0 +1,2 @@
+# USS without the graph encoder.
+model: {graph: {layers: 0}}

@@ -1,0 +1,2 @@
+# USS without the triplet loss.
+model: {triplet_weight: 0}

@@ -1,0 +1,1 @@
+"""The systems that our models are compared with."""

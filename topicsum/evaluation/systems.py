@@ -1,0 +1,109 @@
+"""Finds the system that a name stands for. Models and baselines all have the one small interface."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+import regex
+from pydantic import PositiveInt
+
+from common.data.dataset import Example
+from common.errors import InputError
+from common.files import content_digest, digest
+from common.search import Decoding
+from common.settings import Settings
+from topicsum import __version__
+from topicsum.baselines import extractive
+
+if TYPE_CHECKING:
+    from topicsum.summarizer import Summarizer
+
+_RANKINGS = {
+    "lead": extractive.lead,
+    "oracle": extractive.oracle,
+    "lexrank": extractive.lexrank,
+    "textrank": extractive.textrank,
+    "query": extractive.query_similarity,
+}
+_EXTRACTIVE = regex.compile(rf"({'|'.join(_RANKINGS)})-?([1-9]\d*)?")
+_GENERATING = regex.compile(r"(?:bart|seq2seq:(.+?))(\+side)?")
+_HELD = regex.compile(r"(.+)@([1-9]\d*)")
+_BART = "facebook/bart-large-cnn"
+
+
+class System(Protocol):
+    def load(self) -> None:
+        """Do what is done once, so that it is not timed."""
+
+    def __call__(self, examples: Sequence[Example]) -> list[str]: ...
+
+
+class Options(Settings):
+    """Overrides of a system's own settings. A system ignores those that it does not have."""
+
+    max_words: PositiveInt | None = None
+    sentences: PositiveInt | None = None
+    decoding: Decoding | None = None
+    select: bool | None = None
+    ground: bool | None = None
+    domain: str | None = None
+    precision: str | None = None
+    device: str | None = None
+
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+
+
+class ModelSystem:
+    def __init__(self, summarizer: "Summarizer", options: Options) -> None:
+        self.summarizer, self.options = summarizer, options
+
+    def load(self) -> None:
+        self.summarizer.load()
+
+    def __call__(self, examples: Sequence[Example]) -> list[str]:
+        options = self.options
+        summaries = self.summarizer.batch(
+            [example.documents for example in examples],
+            [example.sides for example in examples],
+            max_words=options.max_words,
+            sentences=options.sentences,
+            decoding=options.decoding,
+            domain=options.domain,
+        )
+        return [summary.text for summary in summaries]
+
+
+def find_system(spec: str | Path, options: Options) -> tuple[System, dict[str, Any]]:
+    """The system, and a record of all that its output depends on. "NAME@60" holds it to 60 words."""
+    name = spec
+    if isinstance(spec, str) and (held := _HELD.fullmatch(spec)):
+        name, options = held[1], options.replace(max_words=int(held[2]), sentences=None)
+    if options.max_words and options.sentences:
+        raise InputError("give max_words or sentences, not both")
+    given = {key: value for key, value in options.given().items() if key != "device"}
+    record: dict[str, Any] = {"system": str(name), "topicsum": __version__, **given}
+
+    if isinstance(name, str) and (match := _EXTRACTIVE.fullmatch(name)):
+        count = int(match[2]) if match[2] else options.sentences or (None if name == "oracle" else 3)
+        return extractive.Extractive(_RANKINGS[match[1]], count, options.max_words), record
+    if isinstance(name, str) and (match := _GENERATING.fullmatch(name)):
+        from topicsum.baselines.generating import Generating
+
+        return Generating(
+            match[1] or _BART, bool(match[2]), options.max_words, options.decoding, options.device
+        ), record
+
+    from topicsum.summarizer import Summarizer
+
+    if isinstance(name, str) and name not in ("uss", "twag") and "/" not in name and not Path(name).exists():
+        known = "uss, twag, lead3, oracle, lexrank, textrank, query, bart, bart+side, seq2seq:MODEL"
+        raise InputError(f"{name}: not a system; give one of {known}, or a checkpoint folder")
+    model = Summarizer(
+        name, device=options.device, precision=options.precision, select=options.select, ground=options.ground
+    )
+    if model.config.kind != "twag-pretrained":
+        options = options.replace(domain=None)
+    files = sorted(path for path in model.folder.iterdir() if path.suffix in (".json", ".safetensors"))
+    record |= {"weights": digest(*map(content_digest, files))[:12], "precision": model.precision}
+    return ModelSystem(model, options), record

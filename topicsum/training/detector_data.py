@@ -1,0 +1,58 @@
+"""Builds the topic-paragraph pairs that TWAG's detector learns from."""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from common.data.dataset import Dataset, write_rows
+from common.errors import InputError
+from common.text.words import one_line
+from topicsum.reading.documents import read_documents
+from twag.articles import count_headings, read_articles
+from twag.noise import is_boilerplate
+from twag.scheme import NOISE, load_scheme, plain_heading
+
+_NOISE_SHARE = 0.2  # of the number of topic paragraphs
+_NOISE_POOL = 10  # times as many lines are read as are kept
+
+
+def write_detector_data(
+    corpus: Path,
+    scheme: str,
+    output: Path,
+    noise: str | Path | None = None,
+    headings: int | None = None,
+    style: Callable[[str], str] = str,
+) -> Counter[str]:
+    """Rows of one `document` and one of `labels`. With `headings`, only that many of the commonest are used."""
+    if output.exists():
+        raise InputError(f"{output}: already exists; choose another name")
+    topics, counts = load_scheme(scheme), Counter[str]()
+    allowed = dict(count_headings(read_articles(corpus)).most_common(headings)) if headings else None
+
+    def rows() -> Iterator[dict[str, Any]]:
+        for section in (section for article in read_articles(corpus) for section in article):
+            topic = topics.topic_of(section.heading)
+            if topic and (allowed is None or plain_heading(section.heading) in allowed):
+                counts[topic] += len(section.paragraphs)
+                yield from ({"document": style(paragraph), "labels": [topic]} for paragraph in section.paragraphs)
+        if not counts.total():
+            raise InputError(f"{corpus}: no section has a heading of the {topics.name} scheme")
+        for line in boilerplate_lines(Dataset(noise), 1 + int(_NOISE_SHARE * counts.total())) if noise else ():
+            counts[NOISE] += 1
+            yield {"document": style(line), "labels": [NOISE]}
+
+    write_rows(output, rows())
+    return counts
+
+
+def boilerplate_lines(pages: Dataset, count: int) -> list[str]:
+    found: dict[str, None] = {}
+    for page in pages:
+        lines = (one_line(line) for document in read_documents(page.documents) for line in document.text.splitlines())
+        found |= dict.fromkeys(line for line in lines if " " in line and is_boilerplate(line))
+        if len(found) > _NOISE_POOL * count:
+            break
+    return random.Random(0).sample(list(found), min(count, len(found)))

@@ -1,0 +1,168 @@
+"""Plans an abstract: drops NOISE and copies, groups the rest by topic, and gives each sentence its topic mixture."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from common.text.features import NEEDS_CONTEXT
+from common.text.sentences import ends_sentence
+from common.text.vocabulary import Vocabulary
+from common.topics.neural import NeuralTopicModel, scale_bags
+from twag.evidence import Evidence
+from twag.heads import MOST_SENTENCES, OTHER, Heads
+from twag.redundancy import is_redundant
+from twag.scheme import Scheme
+
+_NOISE_ABOVE = 0.85  # probability; losing a fact costs more than keeping a menu
+_SAME_PARAGRAPH, _SAME_SENTENCE = 0.97, 0.85  # cosines
+_CANDIDATES = 60  # of each topic
+_COVERED_WORDS = 15  # with fewer, the sources do not cover a topic
+_LEARNED_TOPICS, _LEARNED_PARAGRAPHS = 4, 300
+_UNPLANNED_SENTENCES = 4
+_WEAK = 2.0  # taken off the log-salience of a sentence that cannot stand alone
+
+TopicModel = tuple[NeuralTopicModel, Vocabulary]
+
+
+class Step(NamedTuple):
+    """One sentence to be written."""
+
+    mixture: Tensor  # q_t, [K]
+    topic: int
+    anchor: int  # the source sentence that it starts from
+
+
+@dataclass
+class Outline:
+    """Sentences are numbered as in the evidence that it was made from."""
+
+    domain: str
+    topics: list[str]
+    topic_of: dict[int, int]  # of the sentences that are not NOISE or copies, most salient first
+    steps: list[Step]
+    planned: int  # the steps before the stop head ends the abstract, or that cover a topic
+    defines: bool  # whether the first step says what the entity is
+
+
+def without_noise(heads: Heads, evidence: Evidence) -> list[int]:
+    """The sentences to keep. If all is NOISE, that is better than nothing."""
+    is_content = (heads.noise_logits(evidence).sigmoid() < _NOISE_ABOVE)[evidence.paragraph_of]
+    return list((is_content | evidence.definitions | ~is_content.any()).nonzero()[:, 0].tolist())
+
+
+def without_copies(evidence: Evidence, kept: Sequence[int]) -> list[int]:
+    """Pages quote one another. A paragraph is compared with the first that shares one of its rarest words."""
+    text, words = evidence.text, dict[int, set[str]]()
+    paragraph_of = evidence.paragraph_of.tolist()
+    for index in kept:
+        words.setdefault(paragraph_of[index], set()).update(text.stems[index])
+    firsts: dict[str, int] = {}
+    copies = set()
+    for paragraph, own in words.items():
+        rarest = sorted((stem for stem in own if text.spread[stem] > 1), key=lambda stem: (text.spread[stem], stem))[:3]
+        for other in {firsts.setdefault(stem, paragraph) for stem in rarest} - {paragraph}:
+            if len(own & words[other]) >= 0.9 * len(own | words[other]) or (
+                evidence.paragraph_vectors[paragraph] @ evidence.paragraph_vectors[other] > _SAME_PARAGRAPH
+            ):
+                copies.add(paragraph)
+    return [index for index in kept if paragraph_of[index] not in copies]
+
+
+@torch.inference_mode()
+def make_outline(
+    heads: Heads,
+    schemes: Mapping[str, Scheme],
+    everything: Evidence,
+    domain: str | None = None,
+    topic_model: TopicModel | None = None,
+    most: int = MOST_SENTENCES,
+) -> Outline:
+    kept = without_copies(everything, without_noise(heads, everything))
+    evidence = everything.only(kept)
+    domain = domain or heads.domain_names[int(heads.domain_logits(evidence).argmax())]
+    whole, opening = heads.salience_logits(evidence).log_softmax(0).unbind(1)
+    if domain == OTHER:
+        names, topic_of = _learned_groups(evidence, whole.exp(), topic_model)
+        mixtures = torch.zeros(1, len(names)).index_add(1, topic_of, whole.exp()[None])
+        planned = _UNPLANNED_SENTENCES
+    else:
+        names, topic_of = list(schemes[domain].topics), heads.of(domain).detect(evidence)[evidence.paragraph_of]
+        plan = heads.of(domain).plan(evidence, topic_of, whole.exp())
+        mixtures, planned = plan.mixtures[0], plan.lengths()[0]
+
+    weak = [bool(NEEDS_CONTEXT.match(text)) or not ends_sentence(text) for text, *_ in evidence.text.sentences]
+    whole, opening = (scores - _WEAK * torch.tensor(weak) for scores in (whole, opening))
+    first = int((opening + 100 * evidence.definitions).argmax())
+    steps, planned = _steps(evidence, topic_of, whole, first, mixtures, planned, most)
+    ranked = whole.argsort(descending=True, stable=True).tolist()
+    return Outline(
+        domain,
+        names,
+        {kept[index]: topic for index, topic in zip(ranked, topic_of[ranked].tolist(), strict=True)},
+        [step._replace(anchor=kept[step.anchor]) for step in steps],
+        planned,
+        bool(evidence.definitions[first]),
+    )
+
+
+def _steps(
+    evidence: Evidence, topic_of: Tensor, salience: Tensor, first: int, mixtures: Tensor, planned: int, most: int
+) -> tuple[list[Step], int]:
+    """Each step takes the topic that is furthest behind its share so far. Past the plan, topics left out come first."""
+    sentences, vectors, count = evidence.text.sentences, evidence.text.vectors, mixtures.shape[1]
+    order = salience.argsort(descending=True, stable=True)
+    queues = [iter(order[topic_of[order] == topic][: max(_CANDIDATES, 2 * most)].tolist()) for topic in range(count)]
+    words = torch.zeros(count).index_add(0, topic_of, evidence.text.lengths)
+    steps = [Step(mixtures[0], int(topic_of[first]), first)]
+    owed = mixtures[0] - functional.one_hot(topic_of[first], count)
+    live = {topic for topic in range(count) if words[topic]}
+
+    def is_new(index: int) -> bool:
+        anchors = [step.anchor for step in steps]
+        said = [sentences[anchor].text for anchor in anchors]
+        return (vectors[anchors] @ vectors[index]).max() < _SAME_SENTENCE and not is_redundant(
+            sentences[index].text, said
+        )
+
+    while live and len(steps) < most:
+        mixture = mixtures[min(len(steps), len(mixtures) - 1)]
+        left_out = {topic for topic in live - {step.topic for step in steps} if words[topic] >= _COVERED_WORDS}
+        covering = bool(left_out) and len(steps) + len(left_out) >= min(planned, most)
+        topic = max(sorted(left_out if covering else live), key=lambda topic: float((owed + mixture)[topic]))
+        if (anchor := next(filter(is_new, queues[topic]), None)) is None:
+            live.remove(topic)
+            continue
+        steps.append(Step(mixture, topic, anchor))
+        owed = owed + mixture - functional.one_hot(torch.tensor(topic), count)
+        planned = max(planned, len(steps)) if covering else planned
+    return steps, min(planned, len(steps))
+
+
+def _learned_groups(evidence: Evidence, salience: Tensor, topic_model: TopicModel | None) -> tuple[list[str], Tensor]:
+    """For a subject with no scheme: the topic model's few topics that hold the most salience."""
+    if topic_model is None:
+        return ["Overview"], torch.zeros(len(salience), dtype=torch.long)
+    model, vocabulary = topic_model
+    weights, texts = evidence.by_paragraph(salience), [""] * len(evidence.paragraph_words)
+    for sentence, paragraph in zip(evidence.text.sentences, evidence.paragraph_of.tolist(), strict=True):
+        texts[paragraph] += f" {sentence.text}"
+    best = weights.topk(min(_LEARNED_PARAGRAPHS, len(weights))).indices
+    bags = vocabulary.bags([texts[paragraph] for paragraph in best.tolist()])
+    logits = model.encoder(scale_bags(bags)).mean
+    strongest = (weights[best] @ logits.softmax(1)).topk(min(_LEARNED_TOPICS, logits.shape[1])).indices
+    topics, groups = strongest[logits[:, strongest].argmax(1)].unique(return_inverse=True)
+    # The less salient paragraphs join the group that they are most like.
+    members = functional.one_hot(groups).float().T
+    group_of = (evidence.paragraph_vectors @ functional.normalize(members @ evidence.paragraph_vectors[best]).T).argmax(
+        1
+    )
+    group_of[best] = groups
+    names = [
+        ", ".join(vocabulary.words[word] for word in model.naming_words(topic, counts)) or "Other"
+        for topic, counts in zip(topics.tolist(), members @ bags, strict=True)
+    ]
+    return names, group_of[evidence.paragraph_of]

@@ -1,0 +1,9 @@
+# Table 8 of Zhu et al. (2021).
+name: film
+nouns: [film, movie]
+topics:
+  Cast: [Cast, Casting]
+  Plot: [Plot, Synopsis, Plot summary]
+  Production: [Production, Filming, Development]
+  Reception: [Reception, Critical reception, Critical response, Awards, Accolades, Awards and nominations]
+  Box office: [Box office]
