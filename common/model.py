@@ -31,6 +31,8 @@ class Source:
     enough: Callable[[str], bool] | None = None
     """Ends the summary early."""
     min_tokens: int = 0
+    own_words: bool = False
+    """Write only with the passages' words, and function words."""
 
     @property
     def text(self) -> str:

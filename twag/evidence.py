@@ -1,7 +1,10 @@
 """What the pretrained preset's heads see of the sources: sentence and paragraph vectors, and plain features."""
 
+import zlib
+from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import accumulate
 
 import regex
 import torch
@@ -11,8 +14,9 @@ from torch.nn import functional
 from common.text import features
 from common.text.features import SentenceFeatures
 from common.text.prose import Sentence
-from common.text.words import stems
+from common.text.words import stems, terms
 
+WORD_SLOTS = 8192
 PARAGRAPH_FEATURES = features.FORM_FEATURES + 1
 SENTENCE_FEATURES = features.FORM_FEATURES + features.CONTENT_FEATURES + 9
 
@@ -26,6 +30,11 @@ _OPENING_CHARACTERS = 400
 def entity_name(side: str) -> str:
     """A title without what tells it from its namesakes: "Heat (1995 film)" is "Heat"."""
     return _QUALIFIER.sub("", side).strip()
+
+
+@lru_cache(maxsize=1 << 16)
+def _slot(term: str) -> int:
+    return zlib.crc32(term[:6].encode()) % WORD_SLOTS
 
 
 class Evidence:
@@ -54,6 +63,16 @@ class Evidence:
     def paragraph_features(self) -> Tensor:
         form = self.by_paragraph(self.text.lengths[:, None] * self.form) / self.paragraph_words[:, None]
         return torch.cat([form, self.paragraph_words.log().clamp_max(4)[:, None] - 3], 1)
+
+    @cached_property
+    def hashed_words(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Each paragraph's bag of words as a unit vector: ids below WORD_SLOTS, offsets and weights."""
+        bags: list[Counter[int]] = [Counter() for _ in self.paragraph_words]
+        for sentence, paragraph in zip(self.text.sentences, self.paragraph_of.tolist(), strict=True):
+            bags[paragraph].update(map(_slot, terms(_YEAR.sub("0000", sentence.text))))
+        ids = [slot for bag in bags for slot in bag]
+        weights = [(count / total) ** 0.5 for bag in bags for total in [bag.total()] for count in bag.values()]
+        return torch.tensor(ids).long(), torch.tensor([0, *accumulate(map(len, bags[:-1]))]), torch.tensor(weights)
 
     @cached_property
     def definitions(self) -> Tensor:

@@ -76,13 +76,7 @@ def _detector_losses(heads: Heads, lesson: Lesson, scheme: Scheme) -> Tensor:
     numbers = {f"{scheme.name}:{topic}": number for number, topic in enumerate(scheme.topics)}
     topics = torch.tensor([numbers.get(label, -100) for label in lesson.labels])
     labelled = topics >= 0
-    whole = own.topic_logits(evidence.paragraph_vectors, evidence.paragraph_features)
-    losses = functional.cross_entropy(whole, topics, reduction="none")
-    # On web pages a paragraph is often one sentence.
-    alone = torch.cat([evidence.form, evidence.text.lengths.log().clamp_max(4)[:, None] - 3], 1)
-    single = own.topic_logits(evidence.text.vectors, alone)
-    single = functional.cross_entropy(single, topics[evidence.paragraph_of], reduction="none") * evidence.text.lengths
-    losses = losses + 0.5 * evidence.by_paragraph(single) / evidence.paragraph_words
+    losses = functional.cross_entropy(own.topic_logits(evidence), topics, reduction="none")
     return losses[labelled] + own.prior_loss(topics[labelled]) / labelled.sum().clamp_min(1)
 
 

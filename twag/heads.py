@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from twag.evidence import PARAGRAPH_FEATURES, SENTENCE_FEATURES, Evidence
+from twag.evidence import PARAGRAPH_FEATURES, SENTENCE_FEATURES, WORD_SLOTS, Evidence
 from twag.scheme import Scheme
 from twag.topic_predictor import Plan, TopicPredictor
 
@@ -16,7 +16,8 @@ MOST_SENTENCES = 12
 _GAIN = 8.0  # unit vectors have small entries
 _HIDDEN = 64
 _PLAN_WIDTH = 32
-_BALANCE = 0.4  # how far a rare topic's disadvantage is undone
+_WORD_GAIN = 4.0
+_BALANCE = 0.25  # how far a rare topic's disadvantage is undone
 
 
 def _perceptron(inputs: int, outputs: int) -> nn.Module:
@@ -30,18 +31,24 @@ class DomainHeads(nn.Module):
         super().__init__()
         self.detector = nn.Sequential(nn.Dropout(0.2), nn.Linear(width, topics))
         self.from_form = nn.Linear(PARAGRAPH_FEATURES, topics, bias=False)
+        self.from_context = nn.Linear(width, topics, bias=False)
+        self.from_words = nn.Parameter(torch.zeros(WORD_SLOTS, topics))
         self.log_prior = nn.Parameter(torch.zeros(topics))
         self.group = nn.Linear(3, _PLAN_WIDTH)
         self.identity = nn.Parameter(torch.empty(topics, _PLAN_WIDTH).uniform_(-0.5, 0.5))
         self.predictor = TopicPredictor(_PLAN_WIDTH, topics)
 
-    def topic_logits(self, vectors: Tensor, form: Tensor) -> Tensor:
-        return self.detector(_GAIN * vectors) + self.from_form(form)
+    def topic_logits(self, evidence: Evidence) -> Tensor:
+        """[paragraphs, K]. The mean of all the sources lets it discount what every paragraph has in common."""
+        ids, offsets, weights = evidence.hashed_words
+        words = functional.embedding_bag(ids, self.from_words, offsets, mode="sum", per_sample_weights=weights)
+        context = self.from_context(_GAIN * evidence.text.vectors.mean(0))
+        meaning = self.detector(_GAIN * evidence.paragraph_vectors)
+        return meaning + context + _WORD_GAIN * words + self.from_form(evidence.paragraph_features)
 
     def detect(self, evidence: Evidence) -> Tensor:
         """Each paragraph's topic."""
-        logits = self.topic_logits(evidence.paragraph_vectors, evidence.paragraph_features)
-        return (logits - _BALANCE * _GAIN * self.log_prior).argmax(1)
+        return (self.topic_logits(evidence) - _BALANCE * _GAIN * self.log_prior).argmax(1)
 
     def prior_loss(self, topics: Tensor) -> Tensor:
         return functional.cross_entropy(_GAIN * self.log_prior.expand(len(topics), -1), topics, reduction="sum")

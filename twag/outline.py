@@ -16,6 +16,7 @@ from twag.evidence import Evidence
 from twag.heads import MOST_SENTENCES, OTHER, Heads
 from twag.redundancy import is_redundant
 from twag.scheme import Scheme
+from twag.wording import as_sentence, has_roles, list_items, with_name
 
 _NOISE_ABOVE = 0.85  # probability; losing a fact costs more than keeping a menu
 _SAME_PARAGRAPH, _SAME_SENTENCE = 0.97, 0.85  # cosines
@@ -23,7 +24,8 @@ _CANDIDATES = 60  # of each topic
 _COVERED_WORDS = 15  # with fewer, the sources do not cover a topic
 _LEARNED_TOPICS, _LEARNED_PARAGRAPHS = 4, 300
 _UNPLANNED_SENTENCES = 4
-_WEAK = 2.0  # taken off the log-salience of a sentence that cannot stand alone
+_WEAK, _WORDY, _NAMED = 1.0, 0.015, 2.0  # in log-salience; the second is for each word past 20
+_LONGEST_PLAN = 8  # sentences
 
 TopicModel = tuple[NeuralTopicModel, Vocabulary]
 
@@ -34,6 +36,8 @@ class Step(NamedTuple):
     mixture: Tensor  # q_t, [K]
     topic: int
     anchor: int  # the source sentence that it starts from
+    text: str = ""  # that sentence, made fit for an abstract
+    verbatim: bool = False
 
 
 @dataclass
@@ -45,7 +49,10 @@ class Outline:
     topic_of: dict[int, int]  # of the sentences that are not NOISE or copies, most salient first
     steps: list[Step]
     planned: int  # the steps before the stop head ends the abstract, or that cover a topic
-    defines: bool  # whether the first step says what the entity is
+
+    @property
+    def planned_steps(self) -> list[Step]:
+        return self.steps[: self.planned]
 
 
 def without_noise(heads: Heads, evidence: Evidence) -> list[int]:
@@ -92,21 +99,42 @@ def make_outline(
     else:
         names, topic_of = list(schemes[domain].topics), heads.of(domain).detect(evidence)[evidence.paragraph_of]
         plan = heads.of(domain).plan(evidence, topic_of, whole.exp())
-        mixtures, planned = plan.mixtures[0], plan.lengths()[0]
+        mixtures, planned = plan.mixtures[0], min(plan.median_lengths()[0], _LONGEST_PLAN)
 
-    weak = [bool(NEEDS_CONTEXT.match(text)) or not ends_sentence(text) for text, *_ in evidence.text.sentences]
-    whole, opening = (scores - _WEAK * torch.tensor(weak) for scores in (whole, opening))
-    first = int((opening + 100 * evidence.definitions).argmax())
+    scheme, penalty = schemes.get(domain), _penalties(evidence)
+    whole, opening = whole - penalty, opening - penalty
+    first = int((opening + _NAMED * _names_entity(evidence, scheme) + 100 * evidence.definitions).argmax())
     steps, planned = _steps(evidence, topic_of, whole, first, mixtures, planned, most)
+
+    def worded(step: Step) -> Step:
+        source = evidence.text.sentences[step.anchor].spoken
+        text = as_sentence(source, names[step.topic], scheme)
+        text = with_name(text, evidence.entity, scheme) if step.anchor == first else text
+        verbatim = text != source or bool(evidence.definitions[step.anchor])
+        return step._replace(anchor=kept[step.anchor], text=text, verbatim=verbatim)
+
     ranked = whole.argsort(descending=True, stable=True).tolist()
-    return Outline(
-        domain,
-        names,
-        {kept[index]: topic for index, topic in zip(ranked, topic_of[ranked].tolist(), strict=True)},
-        [step._replace(anchor=kept[step.anchor]) for step in steps],
-        planned,
-        bool(evidence.definitions[first]),
-    )
+    topics = {kept[index]: topic for index, topic in zip(ranked, topic_of[ranked].tolist(), strict=True)}
+    return Outline(domain, names, topics, list(map(worded, steps)), planned)
+
+
+def _penalties(evidence: Evidence) -> Tensor:
+    """Taken off the log-salience of sentences that cannot stand alone, and of long ones."""
+
+    def penalty(text: str, words: float) -> float:
+        if items := list_items(text):
+            return _WEAK * (not has_roles(items))
+        is_weak = bool(NEEDS_CONTEXT.match(text)) or not ends_sentence(text) or text[0].islower()
+        return _WEAK * is_weak + _WORDY * max(0, words - 20)
+
+    text = evidence.text
+    return torch.tensor([penalty(s.text, n) for s, n in zip(text.sentences, text.lengths.tolist(), strict=True)])
+
+
+def _names_entity(evidence: Evidence, scheme: Scheme | None) -> Tensor:
+    entity = evidence.entity
+    texts = (with_name(sentence.text, entity, scheme) for sentence in evidence.text.sentences)
+    return torch.tensor([bool(entity) and entity.lower() in text[: len(entity) + 60].lower() for text in texts])
 
 
 def _steps(

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Self
 
-import regex
 import torch
 from pydantic import PositiveInt
 from torch import Tensor
@@ -17,6 +16,7 @@ from common.text.embedding import ENGLISH, sentence_encoder
 from common.text.prose import Sentence, read_sentences
 from common.text.sentences import ends_sentence, join_sentences, split_sentences
 from common.text.vocabulary import Vocabulary
+from common.text.words import stems
 from common.transformer.decoder import Memory
 from common.transformer.layers import MASKED
 from common.transformer.seq2seq import Seq2Seq, Seq2SeqConfig
@@ -27,9 +27,8 @@ from twag.outline import Outline, Step, TopicModel, make_outline
 from twag.redundancy import is_redundant
 from twag.scheme import Scheme, load_scheme
 
-_SHARPNESS = 1.0  # the weight of log q_t in the attention logits
 _FOCUS = 5.0  # added to the logits of the sentence that a step starts from
-_REMEMBERED_TOKENS = 60  # of the earlier sentences
+_ON_PLAN, _LEAST_KEPT = 0.9, 0.5  # shares of the written words, and of the planned ones
 _SHORTEST, _LONGEST = 8, 90  # tokens in a sentence
 _LESSONS_KEPT = 4096
 
@@ -73,69 +72,64 @@ class PretrainedTWAG(Seq2Seq):
     ) -> Outline:
         if domain is not None and str(domain).lower() not in self.heads.domain_names:
             raise InputError(f"domain: {domain!r} is not one of {', '.join(self.heads.domain_names)}")
-        entity = entity_name(side)
-        vectors = sentence_encoder(self.config.encoder)([entity, *(sentence.text for sentence in sentences)])
-        evidence = Evidence(sentences, vectors[1:], entity, vectors[0] * bool(entity))
+        evidence = self.evidence(sentences, side)
         return make_outline(self.heads, self.schemes, evidence, domain and domain.lower(), topic_model, most)
 
-    def encode_groups(self, sentences: Sequence[Sentence], steps: Sequence[Step]) -> tuple[Memory, list[Tensor]]:
+    def evidence(self, sentences: Sequence[Sentence], side: str) -> Evidence:
+        entity = entity_name(side)
+        vectors = sentence_encoder(self.config.encoder)([entity, *(sentence.text for sentence in sentences)])
+        return Evidence(sentences, vectors[1:], entity, vectors[0] * bool(entity))
+
+    def encode_groups(self, steps: Sequence[Step]) -> tuple[Memory, list[Tensor]]:
         """Each topic's sentences, encoded on their own; and each step's attention bias [N]."""
-        states, owners = [], []  # for each token, the step whose sentence it is from
+        states, owners, topics = [], [], []  # for each token: the step that it is from (-1 for none), and its topic
         for topic in dict.fromkeys(step.topic for step in steps):
-            pieces = [
-                (number, self.tokenize(sentences[step.anchor].spoken, 2 * _LONGEST, continued=bool(place)))
-                for place, (number, step) in enumerate(pair for pair in enumerate(steps) if pair[1].topic == topic)
-            ]
-            ids = self.framed([token for _, tokens in pieces for token in tokens][: self.config.document_tokens - 2])
-            states.append(self.encode_ids([ids]).states)
-            inner = [number for number, tokens in pieces for _ in tokens][: len(ids) - 2]
-            owners += [-1 - pieces[0][0], *inner, -1 - pieces[0][0]]
-        owner = torch.tensor(owners)
-        is_frame, owner = owner < 0, torch.where(owner < 0, -1 - owner, owner)
-        topic_of = torch.tensor([step.topic for step in steps])[owner]
-        biases = []
+            own = [number for number, step in enumerate(steps) if step.topic == topic]
+            tokens = [(token, n) for n in own for token in self.tokenize(steps[n].text, 2 * _LONGEST, n != own[0])]
+            tokens = tokens[: self.config.document_tokens - 2]
+            states.append(self.encode_ids([self.framed([token for token, _ in tokens])]).states)
+            owners += [-1, *(number for _, number in tokens), -1]
+            topics += [topic] * (len(tokens) + 2)
+        owner, topic_of, biases = torch.tensor(owners), torch.tensor(topics), []
         for number, step in enumerate(steps):
             weights = step.mixture.clamp_min(1e-3).log()
-            bias = _SHARPNESS * (weights - weights[step.topic]).clamp_max(0)[topic_of] - _FOCUS
-            own = torch.where(is_frame, topic_of == step.topic, owner == number)
-            biases.append(bias.masked_fill((owner < number) & ~is_frame, MASKED).masked_fill(own, 0).to(self.device))
+            bias = (weights - weights[step.topic]).clamp_max(0)[topic_of] - _FOCUS
+            bias[(owner >= 0) & (owner < number)] = MASKED  # what has been said
+            bias[(owner == number) | ((owner < 0) & (topic_of == step.topic))] = 0
+            biases.append(bias.to(self.device))
         return self.plain_memory(torch.cat(states, 1), biases[0].view(1, 1, 1, -1)), biases
 
-    @torch.inference_mode()
-    def write_steps(self, sentences: Sequence[Sentence], steps: Sequence[Step], decoding: Decoding) -> Iterator[str]:
-        """A sentence for each step, written after the earlier ones. It is empty where it would repeat one."""
-        memory, biases = self.encode_groups(sentences, steps)
-        decoding = decoding.replace(min_tokens=0, max_tokens=_LONGEST)
-        written: list[str] = []
-        for step, bias in zip(steps, biases, strict=True):
-            anchor = sentences[step.anchor].spoken
-            source = Source([anchor], enough=lambda text: len(split_sentences(text)) > 1, min_tokens=_SHORTEST)
-            earlier = self.tokenize(join_sentences(written[-1:]), _REMEMBERED_TOKENS * 3)
-            (ids,) = self.continue_from(earlier, [source], [replace(memory, bias=bias.view(1, 1, 1, -1))], decoding)
-            text = next(iter(split_sentences(self.detokenize(ids))), "")
-            text = text if ends_sentence(text) and is_redundant(text, [anchor]) else anchor
-            written += [] if (repeats := is_redundant(text, written)) else [text]
-            yield "" if repeats else text
+    def write_steps(self, steps: Sequence[Step], decoding: Decoding) -> Iterator[str]:
+        """A sentence for each step, written after the one before. It is empty where it would repeat an earlier one."""
+        decoding, written = decoding.replace(min_tokens=0, max_tokens=_LONGEST), list[str]()
+        for start in range(0, len(steps), MOST_SENTENCES):
+            part = steps[start : start + MOST_SENTENCES]
+            with torch.inference_mode():
+                memory, biases = self.encode_groups(part)
+            for step, bias in zip(part, biases, strict=True):
+                guided = replace(memory, bias=bias.view(1, 1, 1, -1))
+                text = step.text if step.verbatim else self._write_step(step, guided, written, decoding)
+                written += [] if (repeats := is_redundant(text, written)) else [text]
+                yield "" if repeats else text
 
-    def with_name(self, sentence: str, side: str, domain: str) -> str:
-        """An opening sentence, with the entity's name in place of "The film"."""
-        if not side or domain not in self.schemes or not self.schemes[domain].nouns:
-            return sentence
-        nouns = "|".join(map(regex.escape, self.schemes[domain].nouns))
-        subject = (
-            rf"^(?:The|This) (?:{nouns})(?='s | (?:was|is|has|had|[a-z]+ed|stars|tells|follows|began|grew|made)\b)"
+    @torch.inference_mode()
+    def _write_step(self, step: Step, memory: Memory, written: list[str], decoding: Decoding) -> str:
+        source = Source(
+            [step.text], enough=lambda text: len(split_sentences(text)) > 1, min_tokens=_SHORTEST, own_words=True
         )
-        return regex.sub(subject, lambda _: entity_name(side), sentence)
+        (ids,) = self.continue_from(self.tokenize("".join(written[-1:]), 2 * _LONGEST), [source], [memory], decoding)
+        text = next(iter(split_sentences(self.detokenize(ids))), "")
+        own, planned = set(stems(text)), set(stems(step.text))
+        # A decoder that strays from its step, or cuts it to a stub, is overruled.
+        on_plan = len(own & planned) >= max(_ON_PLAN * len(own), _LEAST_KEPT * len(planned))
+        return text if on_plan and ends_sentence(text) else step.text
 
     def write(self, sources: Sequence[Source], decoding: Decoding) -> list[str]:
         abstracts = []
         for source in sources:
-            if not (sentences := read_sentences(source.passages)):
-                abstracts.append("")
-                continue
-            outline = self.outline(sentences, source.side)
-            first, *rest = self.write_steps(sentences, outline.steps[: outline.planned], decoding)
-            abstracts.append(join_sentences([self.with_name(first, source.side, outline.domain), *filter(None, rest)]))
+            sentences = read_sentences(source.passages)
+            steps = self.outline(sentences, source.side).planned_steps if sentences else []
+            abstracts.append(join_sentences(filter(None, self.write_steps(steps, decoding))))
         return abstracts
 
     def losses(self, sources: Sequence[Source]) -> dict[str, Tensor]:
@@ -159,9 +153,10 @@ class PretrainedTWAG(Seq2Seq):
         mixtures = torch.zeros(len(lesson.oracles), len(heads.identity)).index_add(1, topic_of, lesson.oracles)
         anchors = lesson.oracles.argmax(1).tolist()
         steps = [
-            Step(mixture, int(topic_of[anchor]), anchor) for mixture, anchor in zip(mixtures, anchors, strict=True)
+            Step(mixture, int(topic_of[anchor]), anchor, evidence.text.sentences[anchor].spoken)
+            for mixture, anchor in zip(mixtures, anchors, strict=True)
         ]
-        memory, biases = self.encode_groups(evidence.text.sentences, steps)
+        memory, biases = self.encode_groups(steps)
         lines = source.sentences[: len(steps)]
         sizes = [len(self.tokenize(line, self.config.summary_tokens, bool(n))) for n, line in enumerate(lines)]
         rows = [bias for bias, size in zip(biases, sizes, strict=True) for _ in range(size)]

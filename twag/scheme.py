@@ -17,6 +17,8 @@ class Scheme(Settings):
     nouns: list[str] = []
     """What a text calls its subject, as in "the film"."""
     topics: dict[str, list[str]] = Field(min_length=1)
+    role_lists: dict[str, str] = {}
+    """By topic, the words that open a sentence made from a list of "NAME as ROLE"."""
 
     @model_validator(mode="after")
     def _headings_are_distinct(self) -> "Scheme":

@@ -19,6 +19,10 @@ class Plan(NamedTuple):
         """How many sentences come before p_stop first passes 0.5. At least one."""
         return list((1 + (self.stop[:, 1:] <= 0).cumprod(1).sum(1)).tolist())
 
+    def median_lengths(self) -> list[int]:
+        """The same, ending once it is more likely than not that some step so far has stopped."""
+        return list((1 + ((-self.stop[:, 1:]).sigmoid().cumprod(1) > 0.5).sum(1)).tolist())
+
     def stop_loss(self, lengths: Sequence[int]) -> Tensor:
         """Eq. 22, over each abstract's m sentences and the step after them."""
         counts = torch.tensor(lengths, device=self.stop.device)[:, None]

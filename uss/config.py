@@ -19,6 +19,8 @@ class USSConfig(Seq2SeqConfig):
     """False is the ablation with a plain topic model of the document."""
     frozen_topics: bool = False
     """Keep the UTM as `init` gives it."""
+    guide_without_side: bool = True
+    """False leaves a document that has no side to the backbone alone, in the `pretrained` preset."""
     direct_attention: bool = True
     """False attends by z_o e alone, as the paper's prose reads."""
     utm_weight: NonNegativeFloat = 0.1

@@ -118,6 +118,9 @@ class USS(Seq2Seq):
         return Memory(self.backbone.decoder.project([plain] * unguided + [nodes] * len(guide.layers)), bias, guide)
 
     def remember(self, sources: Sequence[Source]) -> Memory:
+        has_side = any(source.side or source.pictures is not None for source in sources)
+        if self.gated and not (has_side or self.config.guide_without_side):
+            return super().remember(sources)
         return self.guided_memory(sources, self.encode(sources))
 
     def read_out(self, decoded: Decoded) -> Tensor:
@@ -171,7 +174,7 @@ class USS(Seq2Seq):
     def topic_attention_along(self, source: Source, summary: str) -> list[tuple[str, list[float]]]:
         """Each token of `summary`, with the top layer's z_o as it is written."""
         sources = [replace(source, summary=summary)]
-        prediction = self.predict_summaries(sources, self.remember(sources))
+        prediction = self.predict_summaries(sources, self.guided_memory(sources, self.encode(sources)))
         offsets = self.vocabulary.tokenizer.encode(summary, add_special_tokens=False).offsets
         starts = [0, *(end for _, end in offsets)]
         weights = self._topic_attention_of(prediction)[0, :-1].tolist()

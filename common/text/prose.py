@@ -52,7 +52,7 @@ def read_sentences(documents: Sequence[str], language: str = "en") -> list[Sente
             elif len(sentences) - first < 3 and (dateline := _DATELINE.match(text, start, end)):
                 start = dateline.end()
             for span in paragraph_sentences(text, start, end, language):
-                clean = one_line(text[slice(*span)])
+                clean = one_line(text[slice(*span)]).lstrip(",;: ")
                 if language == "en":
                     clean = _LOOSE_PUNCTUATION.sub("", _without_disfluency(clean) if is_transcript else clean)
                 if _WORD_CHARACTER.search(clean):

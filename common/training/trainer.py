@@ -20,6 +20,7 @@ from common.model import Model, Source
 from common.training.batches import Batches
 from common.training.config import TrainingConfig
 from common.training.run_folder import Progress, RunFolder
+from common.transformer.int8 import has_bfloat16
 
 
 class Sources(Protocol):
@@ -33,7 +34,7 @@ def start_accelerator(config: TrainingConfig) -> Accelerator:
     if on_gpu:
         mixed = config.mixed_precision is not False and torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        mixed = bool(config.mixed_precision and torch.cpu.get_capabilities().get("avx512_bf16"))
+        mixed = bool(config.mixed_precision and has_bfloat16())
     # Accelerate keeps its first settings for the whole process, which may train several models.
     AcceleratorState._reset_state()
     # A batch without pictures leaves their layers unused.

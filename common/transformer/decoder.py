@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from common.transformer.layers import (
     MASKED,
     AddNorm,
+    AttentionLinear,
     BulkLinear,
     FeedForward,
     InputLayer,
@@ -18,6 +19,7 @@ from common.transformer.layers import (
     merge_heads,
     split_heads,
 )
+from common.transformer.shortlist import Shortlist
 
 
 class Attended(NamedTuple):
@@ -38,6 +40,7 @@ class Memory:
     keys_values: list[tuple[Tensor, Tensor]]  # for each layer, 2 × [B, H, N, d]
     bias: Tensor  # [B, 1, 1, N]
     guide: Guide | None = None
+    shortlist: Shortlist | None = None
 
     def __len__(self) -> int:
         return len(self.bias)
@@ -68,8 +71,8 @@ class DecoderLayer(nn.Module):
         self.qkv = BulkLinear(shape.width, 3 * shape.width)
         self.out = BulkLinear(shape.width, shape.width)
         self.norm = AddNorm(shape)
-        self.cross_query = BulkLinear(shape.width, shape.width)
-        self.cross_kv = BulkLinear(shape.width, 2 * shape.width)
+        self.cross_query = AttentionLinear(shape.width, shape.width)
+        self.cross_kv = AttentionLinear(shape.width, 2 * shape.width)
         self.cross_out = BulkLinear(shape.width, shape.width)
         self.cross_norm = AddNorm(shape)
         self.feed_forward = FeedForward(shape)
@@ -88,15 +91,25 @@ class DecoderLayer(nn.Module):
         return Decoded(self.feed_forward(state), extra)
 
     def _cross_attend(self, state: Tensor, memories: Sequence[Memory]) -> list[Tensor | None]:
+        if len(memories) == 1 and len(memories[0]) == len(state):
+            return list(memories[0].attend(self.index, state, self.cross_query(state)))
         # The beams of a document share its memory, so they are laid side by side along T.
         sizes = [len(memory) for memory in memories]
         by_document = state.reshape(sum(sizes), -1, state.shape[-1])
         groups = zip(memories, by_document.split(sizes), self.cross_query(by_document).split(sizes), strict=True)
         attended = [memory.attend(self.index, rows, query) for memory, rows, query in groups]
-        return [
-            None if parts[0] is None else torch.cat(parts).reshape(*state.shape[:2], -1)
-            for parts in zip(*attended, strict=True)
-        ]
+
+        def joined(parts: Sequence[Tensor | None]) -> Tensor | None:
+            # A memory without a guide gives no residual, which is the same as one of zeros.
+            like = next((part for part in parts if part is not None), None)
+            if like is None:
+                return None
+            filled = [
+                like.new_zeros(size, *like.shape[1:]) if p is None else p for p, size in zip(parts, sizes, strict=True)
+            ]
+            return torch.cat(filled).reshape(*state.shape[:2], -1)
+
+        return [joined(parts) for parts in zip(*attended, strict=True)]
 
 
 class Decoder(nn.Module):

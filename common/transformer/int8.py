@@ -36,13 +36,15 @@ class Int8Linear(nn.Module):
             )
         self._zero_points = torch.zeros(outputs, dtype=torch.long)
         # The kernels take unsigned inputs, so these are shifted by 128 and the shift is taken off as a bias.
-        self._shift = torch.tensor(128.5)
+        self._shift = torch.full((inputs,), 128.5)
         self._unshift = torch.zeros(outputs)
         self._unshift = -self._multiply(torch.full((1, inputs), 128, dtype=torch.uint8))[0]
 
     def forward(self, state: Tensor) -> Tensor:
+        state = state.float()
         peak = state.abs().amax(-1, keepdim=True).clamp_min_(1e-12)
-        product = self._multiply(torch.addcdiv(self._shift, state, peak, value=127).to(torch.uint8))
+        shifted = torch.addcmul(self._shift, state, peak.reciprocal(), value=127)
+        product = self._multiply(shifted.short().byte())  # torch vectorizes these two casts, but not the direct one
         return torch.addcmul(self.bias, product, peak, out=product)
 
     def _multiply(self, rows: Tensor) -> Tensor:
@@ -56,6 +58,12 @@ class Int8Linear(nn.Module):
         return product.permute(0, 2, 3, 1).reshape(*rows.shape[:-1], -1)
 
 
+class Int8AttentionLinear(Int8Linear):
+    def forward(self, state: Tensor) -> Tensor:
+        product = super().forward(state)
+        return product.bfloat16() if has_bfloat16() else product
+
+
 class Int8TokenTable(Int8Linear):
     def __init__(self, weight: Tensor, scale: Tensor, bias: Tensor, kernel: Kernel) -> None:
         super().__init__(weight, scale, bias, kernel)
@@ -63,6 +71,11 @@ class Int8TokenTable(Int8Linear):
 
     def embed(self, ids: Tensor) -> Tensor:
         return self._rows[ids] * self._row_scales[ids, None]
+
+
+@cache
+def has_bfloat16() -> bool:
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 @cache

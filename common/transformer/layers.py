@@ -33,6 +33,10 @@ class BulkLinear(nn.Linear):
     """A layer that the fast path swaps for its int8 form."""
 
 
+class AttentionLinear(BulkLinear):
+    """One that feeds cross-attention, which the fast path runs in bfloat16 where the CPU has it."""
+
+
 class TokenTable(BulkLinear):
     """One matrix that both embeds tokens and scores them."""
 
@@ -92,6 +96,10 @@ def merge_heads(context: Tensor) -> Tensor:
 
 def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None) -> Tensor:
     """softmax(q kᵀ / √d + bias) v"""
+    if query.dtype == torch.bfloat16 and query.is_cpu and not query.requires_grad:
+        # Twice as fast as the fused kernel, which gains nothing from bfloat16 at these sizes.
+        scores = (query * query.shape[-1] ** -0.5) @ keys.mT
+        return (scores if bias is None else scores.add_(bias.to(scores.dtype))).softmax(-1) @ values
     return functional.scaled_dot_product_attention(query, keys, values, None if bias is None else bias.to(query.dtype))
 
 

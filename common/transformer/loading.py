@@ -13,13 +13,19 @@ from torch import Tensor, nn
 from common.errors import InputError, blame
 from common.files import digest, file_identity, require_file
 from common.tensor_cache import cached_tensors
-from common.transformer.int8 import Int8Linear, Int8TokenTable, best_kernel, quantize
-from common.transformer.layers import BulkLinear, TokenTable
+from common.transformer.int8 import Int8AttentionLinear, Int8Linear, Int8TokenTable, best_kernel, quantize
+from common.transformer.layers import AttentionLinear, BulkLinear, TokenTable
 
 Precision = Literal["float32", "bfloat16", "int8"]
 Weights = dict[str, Tensor]
 
+_INT8_FORMS: dict[type, type[Int8Linear]] = {
+    BulkLinear: Int8Linear,
+    AttentionLinear: Int8AttentionLinear,
+    TokenTable: Int8TokenTable,
+}
 _CACHE_VERSION = 1
+_SLOW_TO_CONVERT = 500_000_000  # bytes
 
 logger = logging.getLogger("topicsum")
 
@@ -77,7 +83,8 @@ def fill(
         return {name: tensor.to(dtype) if tensor.is_floating_point() else tensor for name, tensor in weights.items()}
 
     def read_as_int8() -> Weights:
-        logger.info("Converting %s to int8; this happens once.", path)
+        if path.stat().st_size > _SLOW_TO_CONVERT:
+            logger.warning("Converting %s to int8; this happens once.", path)
         weights = read()
         for name in bulk:
             weights[f"{name}.weight"], weights[f"{name}.scale"] = quantize(weights[f"{name}.weight"])
@@ -90,6 +97,6 @@ def fill(
         weights = cached_tensors("int8", digest(_CACHE_VERSION, file_identity(path), expected), read_as_int8)
         for name in bulk:
             weight, scale, bias = (weights.pop(f"{name}.{part}") for part in ("weight", "scale", "bias"))
-            layer = Int8TokenTable if isinstance(module.get_submodule(name), TokenTable) else Int8Linear
+            layer = _INT8_FORMS[type(module.get_submodule(name))]
             module.set_submodule(name, layer(weight, scale, bias, kernel))
     module.load_state_dict(weights, strict=False, assign=True)

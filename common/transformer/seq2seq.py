@@ -1,6 +1,8 @@
 """A transformer that summarizes. Subclasses decide what its decoder gets to attend to."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Self
@@ -22,8 +24,10 @@ from common.text.vocabulary import Vocabulary, load_tokenizer
 from common.text.words import CJK, one_line
 from common.transformer.backbone import Architecture, Backbone
 from common.transformer.decoder import CacheView, Decoded, Memory
+from common.transformer.graphed import GraphedStepper
 from common.transformer.layers import TransformerShape, mask_bias, pad, pad_ids
 from common.transformer.loading import Precision
+from common.transformer.shortlist import Shortlist, free_tokens, source_tokens
 from common.transformer.stepper import TransformerStepper
 
 _SPACE_BY_CJK = regex.compile(rf" (?=[{CJK}\u3000-\u303f\uff00-\uffef])|(?<=[{CJK}\u3000-\u303f\uff00-\uffef]) ")
@@ -157,7 +161,21 @@ class Seq2Seq(Model):
 
     def logits(self, ids: Tensor, memories: Sequence[Memory], cache: CacheView | None = None) -> Tensor:
         decoded = self.backbone.decoder(self.backbone.tokens.embed(ids), memories, cache)
-        return self.backbone.tokens(self.read_out(decoded))
+        states, size = self.read_out(decoded), self.architecture.vocabulary_size
+        shortlists = [memory.shortlist for memory in memories if memory.shortlist]
+        if len(shortlists) < len(memories):
+            return self.backbone.tokens(states)
+        parts = [own.logits(rows, size) for own, rows in zip(shortlists, states.chunk(len(shortlists)), strict=True)]
+        return torch.cat(parts) if len(parts) > 1 else parts[0]
+
+    def shortlist(self, text: str) -> Shortlist:
+        tokens = {*self._free_tokens, *source_tokens(self.vocabulary.tokenizer, one_line(text)), self.architecture.end}
+        ids = torch.tensor(sorted(tokens), device=self.device)
+        return Shortlist(ids, self.backbone.tokens.embed(ids), self.backbone.tokens.bias[ids])
+
+    @cached_property
+    def _free_tokens(self) -> frozenset[int]:
+        return free_tokens(self.vocabulary.tokenizer)
 
     def summary_ids(self, source: Source) -> list[int]:
         prefix = self.architecture.prefix
@@ -204,6 +222,11 @@ class Seq2Seq(Model):
             )
             for source in sources
         ]
+        memories = [
+            replace(memory, shortlist=self.shortlist(source.text)) if source.own_words else memory
+            for memory, source in zip(memories, sources, strict=True)
+        ]
         capacity = len(prefix) + longest + decoding.draft
-        stepper = TransformerStepper(self.logits, architecture.decoder, memories, capacity)
+        stepper_class = GraphedStepper if self.device.type == "cuda" else TransformerStepper
+        stepper = stepper_class(self.logits, self.backbone.decoder, memories, capacity)
         return search(stepper, tasks, prefix, architecture.end, decoding)

@@ -1,5 +1,6 @@
 """Rebuilds the shipped weights: python -m recipes.default.run DATA. A run that is killed resumes."""
 
+import json
 import shutil
 from pathlib import Path
 from typing import Annotated
@@ -8,11 +9,13 @@ import torch
 import typer
 
 from common.checkpoint import load_checkpoint, write_checkpoint
-from common.files import atomic
+from common.data.dataset import Dataset
+from common.files import atomic, write_text
 from recipes.default.corpus import Corpus
 from recipes.default.twag_stages import train_twag
 from recipes.default.uss_stages import train_salience, train_writer
 from topicsum.cli.errors import run_command
+from topicsum.evaluation.topic_quality import COHERENCE_FILE, topic_report
 from topicsum.kinds import SHIPPED, class_of
 
 
@@ -33,6 +36,10 @@ def main(
     ship(salience, weights / "salience")
     ship(train_writer(corpus, work, salience), weights / "uss")
     ship(train_twag(corpus, work), weights / "twag")
+    stories = Dataset(data / "cnn" / "train.jsonl.gz")
+    scores = [round(score, 3) for score in topic_report(salience, stories).coherence or ()]
+    for name in ("uss", "salience"):
+        write_text(weights / name / COHERENCE_FILE, json.dumps(scores))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import regex
 
-from common.text.words import count_words
+from common.text.words import count_words, stems
 from recipes.default.corpus import DOMAINS, Corpus
 from recipes.default.sides import Row
 from recipes.default.uss_stages import HERE
@@ -15,7 +15,7 @@ from topicsum.training.run import train
 from twag.head_losses import UNKNOWN
 from twag.heads import OTHER
 from twag.noise import is_boilerplate, is_prose
-from twag.scheme import NOISE, load_scheme
+from twag.scheme import NOISE, Scheme, load_scheme
 
 _PAGE_LINES = 150
 # A page or story may well be about a film, a company or an animal, and then teaches nothing about other subjects.
@@ -46,7 +46,9 @@ def _rows(corpus: Corpus) -> Iterator[Row]:
         scheme = load_scheme(domain)
         for article in corpus.train(f"wikipedia-{domain}"):
             topics = {
-                text: scheme.topic_of(part["heading"]) for part in article["sections"] for text in part["paragraphs"]
+                text: _likely_topic(scheme, part["heading"])
+                for part in article["sections"]
+                for text in part["paragraphs"]
             }
             pairs = [(text, f"{domain}:{topics.get(text) or ''}") for text in article["document"] if text.strip()]
             if chance.random() < 0.4:  # Sources also hold text that is about something else.
@@ -54,6 +56,13 @@ def _rows(corpus: Corpus) -> Iterator[Row]:
                 pairs += [(line, UNKNOWN) for line in chance.sample(lines, min(len(lines), 15))]
             texts, labels = zip(*pairs, strict=True)
             yield {"document": texts, "labels": labels, "side": article["side"], "summary": article["summary"]}
+
+
+def _likely_topic(scheme: Scheme, heading: str) -> str | None:
+    """Rare topics have few examples, so "Products and brands" counts as "Products" too."""
+    words = set(stems(heading))
+    near = [topic for topic, headings in scheme.topics.items() if any(set(stems(own)) <= words for own in headings)]
+    return scheme.topic_of(heading) or (near[0] if len(near) == 1 else None)
 
 
 def _other_label(text: str) -> str:

@@ -86,7 +86,7 @@ def _windows(rows: Iterable[Row], selector: Selector) -> Iterator[Row]:
     for row in rows:
         material = Material(row["document"], row["side"], selector.image_encoder)
         job = Job(material, Length.default(DEFAULT_WORDS, material.words))
-        (_, source), *_ = plan_windows(job, selector.weigh(material), 1024, narrow=True)
+        source = plan_windows(job, selector.weigh(material), 1024, narrow=True).sources[0]
         side = {"images": row["photos"]} if "photos" in row and "picture" in row["labels"] else {"side": source.side}
         yield {"document": list(source.passages), "summary": row["summary"], **side}
 

@@ -6,6 +6,7 @@ model:
   backbone: facebook/bart-large-cnn
   frozen: true
   guided_layers: 2
+  guide_without_side: false  # on plain news, guidance only makes the backbone worse
   topics: {count: 50, words: 5000, hidden: 128}
   graph: {layers: 1, width: 128}
   topic_attention_weight: 0.3

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from common.data.dataset import Example
 from common.text.language import detect_language
 from common.text.sentences import join_sentences, split_sentences
@@ -107,5 +109,6 @@ def _rank_with_sumy(summarizer: Any, sentences: list[str]) -> list[int]:
         ranked.extend(first_places[str(item.sentence)] for item in rated)
         return rated
 
-    summarizer(ObjectDocumentModel([Paragraph(nodes)]), keep_all)
+    with np.errstate(invalid="ignore"):  # sentences that share no word all rate the same
+        summarizer(ObjectDocumentModel([Paragraph(nodes)]), keep_all)
     return ranked

@@ -1,6 +1,5 @@
 """How a command ends when things go wrong."""
 
-import logging
 import os
 import signal
 import sys
@@ -20,10 +19,6 @@ def new_app() -> typer.Typer:
 
 def run_app(app: typer.Typer, name: str | None = None) -> None:
     """Bad input is one line and status 2. Ctrl-C and a kill unwind, so that no half-written file stays."""
-    logger = logging.getLogger("topicsum")
-    logger.addHandler(logging.StreamHandler())
-    logger.setLevel(logging.INFO)
-    logger.propagate = False
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]

@@ -88,7 +88,7 @@ class Comparison:
     def _plot(self) -> Any:
         from matplotlib.figure import Figure
 
-        figure = Figure(figsize=(7, 4.5), layout="constrained")
+        figure = Figure(figsize=(7, 4.5))
         axes = figure.add_subplot(xlabel="Seconds a document", ylabel="ROUGE-1, with its 95% interval")
         for entry in self.entries:
             mean, ends = entry.scores["rouge1"], entry.scores.interval("rouge1")

@@ -7,12 +7,10 @@ from common.search import Decoding
 from topicsum.pipeline.draft import Draft, Job, Written
 from topicsum.pipeline.select import Selector
 from topicsum.summary import Topic
-from twag.evidence import entity_name
 from twag.heads import MOST_SENTENCES
 from twag.pretrained import PretrainedTWAG
 
 _SHORT_SENTENCE = 12  # words
-_STEPS_AT_ONCE = 16
 
 
 def write_abstract(model: Model, selector: Selector, job: Job, decoding: Decoding, domain: str | None) -> Draft:
@@ -22,18 +20,11 @@ def write_abstract(model: Model, selector: Selector, job: Job, decoding: Decodin
     most = MOST_SENTENCES if length.is_free else length.sentences or 1 + length.most // _SHORT_SENTENCE
     topic_model = selector.model.utm, selector.model.vocabulary
     outline = model.outline(material.sentences, entity, domain, topic_model, most)
-    steps = outline.steps[: outline.planned] if length.is_free else outline.steps
-
+    steps = outline.planned_steps if length.is_free else outline.steps
     written: list[Written] = []
-    for start in range(0, len(steps), _STEPS_AT_ONCE):
-        part = steps[start : start + _STEPS_AT_ONCE]
-        for step, text in zip(part, model.write_steps(material.sentences, part, decoding), strict=True):
-            if step is steps[0]:
-                definition = material.sentences[step.anchor].spoken
-                text = definition if outline.defines else model.with_name(text, entity, outline.domain)
-            if text and length.has_room([line.text for line in written], text):
-                window = [step.anchor, *(other.anchor for other in part if other is not step)]
-                written.append(Written(text, window, outline.topics[step.topic]))
+    for step, text in zip(steps, model.write_steps(steps, decoding), strict=True):
+        if text and length.has_room([line.text for line in written], text):
+            written.append(Written(text, [step.anchor], outline.topics[step.topic], quoted=text == step.text))
 
     counts = Counter(line.topic or "" for line in written)
     topics = [
@@ -41,7 +32,7 @@ def write_abstract(model: Model, selector: Selector, job: Job, decoding: Decodin
         for name, count in counts.most_common()
     ]
     topic_of = {index: outline.topics[topic] for index, topic in outline.topic_of.items()}
-    return Draft(written, list(topic_of), topics, trusted=entity_name(entity), topic_of=topic_of)
+    return Draft(written, list(topic_of), topics, topic_of=topic_of)
 
 
 def _headings(model: PretrainedTWAG, domain: str, topic: str) -> list[str]:

@@ -9,9 +9,10 @@ from common.text.words import count_words, first_words
 from topicsum.pipeline.ground import Line, quote, repeats
 from topicsum.pipeline.length import Length
 from topicsum.pipeline.material import Material
-from topicsum.pipeline.select import leans_back, with_context
+from topicsum.pipeline.window import leans_back, with_context
 
 _SHORTEST_QUOTE = 4  # words
+_MADE_UP = 0.8  # written lines are added to until they reach this share of the aim
 _MOST_QUOTES_TRIED = 1000
 _PERSON = regex.compile(r"(?:He|She|They|It|His|Her|Their|Its)\b")
 
@@ -25,7 +26,7 @@ def compose(material: Material, written: Sequence[Line], ranked: Sequence[int], 
         elif lines and not length.has_room(_texts(lines), line.text):
             break
     if not (length.is_free and lines):
-        lines = _made_up(material, lines, ranked, length, 0.55 if lines else 0.85)
+        lines = _made_up(material, lines, ranked, length, _MADE_UP if lines else 0.85)
     return lines or [_clipped(quote(material, ranked[0]), length.most)]
 
 

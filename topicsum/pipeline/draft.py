@@ -22,6 +22,8 @@ class Written(NamedTuple):
     text: str
     window: Sequence[int]  # the sentences that the model read
     topic: str | None = None
+    quoted: bool = False
+    """It is the window's one sentence, and no model has reworded it."""
 
 
 @dataclass
@@ -30,9 +32,9 @@ class Draft:
     ranked: list[int]  # the sentences that may be quoted, best first
     topics: list[Topic] = field(default_factory=list)
     picture_vectors: Tensor | None = None
+    length: Length | None = None
+    """The job's length, if the writer has fitted it to what it read."""
     answer: int | None = None
     """A sentence that the summary must draw on."""
-    trusted: str = ""
-    """Text beside the sources whose names may be asserted."""
     topic_of: dict[int, str] = field(default_factory=dict)  # by sentence
     evidence: Evidence = field(default_factory=Evidence)

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from torch import Tensor
 
-from common.text.facts import Facts
 from common.text.sentences import join_sentences, sentence_offsets, split_sentences
 from common.text.words import one_line
 from topicsum.pipeline.compose import compose
@@ -13,11 +12,11 @@ from topicsum.pipeline.draft import Draft, Job
 from topicsum.pipeline.ground import Line, find_sources, ground, quote
 from topicsum.pipeline.length import DEFAULT_WORDS, Length
 from topicsum.pipeline.material import Material
-from topicsum.pipeline.select import with_context
+from topicsum.pipeline.window import with_context
 from topicsum.summary import Frame, Sentence, Summary
 
 _THUMBNAILS = 8
-_BARE_SOURCES = 200  # sentences searched for the sources of a bare model's output, which reads only the start
+BARE_SOURCES = 200  # sentences searched for the sources of a bare model's output, which reads only the start
 
 
 def is_short(material: Material, asked: Length | None) -> bool:
@@ -40,25 +39,32 @@ def unchanged(material: Material) -> Summary:
 
 def as_written(material: Material, text: str) -> Summary:
     """A bare model's output, untouched."""
-    window = range(min(len(material.sentences), _BARE_SOURCES))
+    window = range(min(len(material.sentences), BARE_SOURCES))
     lines = [Line(sentence, find_sources(sentence, material, window)) for sentence in split_sentences(text)]
     return replace(_summary(material, lines, Draft([], [])), text=text)
 
 
 def finish(job: Job, draft: Draft, grounded: bool) -> Summary:
-    material, lines = job.material, []
-    facts = Facts([*material.texts, draft.trusted]) if draft.trusted else material.facts
-    for text, window, topic in draft.written:
-        if grounded:
-            line = ground(text, material, window, facts, topic, draft.trusted)
+    material, length, lines = job.material, draft.length or job.length, []
+    for text, window, topic, quoted in draft.written:
+        if grounded and not quoted:
+            line = ground(text, material, window, topic)
         else:
             line = Line(text, find_sources(text, material, window) or window[:1], topic)
-        lines += [line] if line else []
-    lines = compose(material, lines, draft.ranked, job.length)
+        lines += [line] if line and line.sources else []
+    lines = compose(material, lines, draft.ranked, length)
     if draft.answer is not None and not any(draft.answer in line.sources for line in lines):
         answer = [quote(material, index) for index in with_context(material, draft.answer, 1)]
-        lines = compose(material, [*answer[-(job.length.sentences or 2) :], *lines], draft.ranked, job.length)
-    return _summary(material, lines, draft)
+        lines = compose(material, [*answer[-(length.sentences or 2) :], *lines], draft.ranked, length)
+    return _summary(material, _without_repeated_speakers(material, lines), draft)
+
+
+def _without_repeated_speakers(material: Material, lines: Sequence[Line]) -> list[Line]:
+    labels = [f"{material.sentences[line.sources[0]].speaker}: " for line in lines]
+    return [
+        replace(line, text=line.text.removeprefix(label)) if label == before else line
+        for line, label, before in zip(lines, labels, ["", *labels], strict=False)
+    ]
 
 
 def _summary(material: Material, lines: Sequence[Line], draft: Draft) -> Summary:

@@ -7,7 +7,7 @@ import regex
 
 from common.text.facts import Facts
 from common.text.features import grams
-from common.text.sentences import close_sentence
+from common.text.sentences import SPEAKER, close_sentence
 from common.text.words import stems
 from topicsum.pipeline.material import Material
 
@@ -46,21 +46,31 @@ def find_sources(text: str, material: Material, window: Sequence[int]) -> list[i
     return sources
 
 
-def ground(
-    text: str, material: Material, window: Sequence[int], facts: Facts, topic: str | None = None, trusted: str = ""
-) -> Line | None:
+def ground(text: str, material: Material, window: Sequence[int], topic: str | None = None) -> Line | None:
     """The sentence with its sources, a source sentence in its place, or None if it has no source at all."""
     sources = find_sources(text, material, window)
     if not sources or not stems(text):
         return None
     own = set(stems(text))
-    known = {stem for index in window for stem in stems(material.sentences[index].spoken)} | set(stems(trusted))
+    known = {stem for index in window for stem in stems(material.sentences[index].spoken)}
     if len(own & known) < _LEAST_SUPPORT / 2 * len(own):
         return None
     supported = len(own & known) >= _LEAST_SUPPORT * len(own)
-    if supported and not facts.missing_from(text) and _keeps_negation(text, material, sources):
-        return Line(close_sentence(text), sources, topic)
+    # Against what the model read: a name from elsewhere in the document would be as much a guess as any other.
+    facts = Facts(material.sentences[index].spoken for index in window)
+    one_voice = len({material.sentences[index].speaker for index in sources}) == 1
+    if supported and one_voice and not facts.missing_from(text) and _keeps_negation(text, material, sources):
+        return Line(_attributed(close_sentence(text[0].upper() + text[1:]), material, sources), sources, topic)
     return quote(material, sources[0], topic, replaced=True)
+
+
+def _attributed(text: str, material: Material, sources: Sequence[int]) -> str:
+    """Speech gets the name of whoever said it, which the model often drops or carries over from the turn before."""
+    speaker = material.sentences[sources[0]].speaker
+    if not speaker:
+        return text
+    label = SPEAKER.match(text)
+    return text if not label and text.startswith(speaker) else f"{speaker}: {text[label.end() if label else 0 :]}"
 
 
 def _keeps_negation(text: str, material: Material, sources: Sequence[int]) -> bool:

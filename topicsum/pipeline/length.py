@@ -1,7 +1,7 @@
 """How long a summary is to be."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 
 from common.errors import InputError
@@ -14,6 +14,7 @@ MAX_WORDS, MAX_SENTENCES = 5000, 250
 _SENTENCE_WORDS = 18
 _PART_WORDS = 85  # about the most that a news model writes well in one go
 _TOKENS_A_WORD = 1.25
+_INSIST = 0.85  # the share of the aim before which a model may not stop
 _UNBOUNDED = 10**9
 
 
@@ -24,6 +25,7 @@ class Length:
     sentences: int | None = None
     is_free: bool = False
     """The model ends the summary when it sees fit."""
+    is_default: bool = False
 
     @classmethod
     def asked(cls, max_words: int | None, sentences: int | None) -> "Length | None":
@@ -41,7 +43,11 @@ class Length:
     def default(cls, words: int | None, source_words: int) -> "Length":
         """About `words`, and less for a short source."""
         aim = min(words or DEFAULT_WORDS, max(20, int(0.4 * source_words)))
-        return cls(aim, is_free=True) if words is None else cls(aim, int(1.35 * aim))
+        return cls(aim, is_free=True) if words is None else cls(aim, int(1.45 * aim), is_default=True)
+
+    def scaled(self, factor: float) -> "Length":
+        """A default length aims higher or lower. One that was asked for stays."""
+        return replace(self, aim=int(factor * self.aim)) if self.is_default else self
 
     def parts(self) -> list["Length"]:
         """A long summary is written in parts, each from its own stretch of the source."""
@@ -55,7 +61,7 @@ class Length:
 
     @property
     def min_tokens(self) -> int:
-        return 0 if self.is_free else int(0.75 * self.aim * _TOKENS_A_WORD)
+        return 0 if self.is_free else int(_INSIST * self.aim * _TOKENS_A_WORD)
 
     def is_reached(self, sentences: Sequence[str], share: float = 0.85) -> bool:
         if self.sentences:

@@ -8,7 +8,6 @@ from torch import Tensor
 from common.media.encoder import ImageEncoder
 from common.model import Source
 from common.text.embedding import ENGLISH, MULTILINGUAL, SentenceEncoder, sentence_encoder
-from common.text.facts import Facts
 from common.text.features import SentenceFeatures
 from common.text.language import detect_language
 from common.text.prose import read_sentences
@@ -35,10 +34,6 @@ class Material:
     @cached_property
     def features(self) -> SentenceFeatures:
         return SentenceFeatures(self.sentences, self.sentence_encoder([sentence.text for sentence in self.sentences]))
-
-    @cached_property
-    def facts(self) -> Facts:
-        return Facts([*self.texts, *(sentence.spoken for sentence in self.sentences if sentence.speaker)])
 
     @cached_property
     def pictures(self) -> Tensor | None:

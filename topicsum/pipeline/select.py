@@ -1,6 +1,5 @@
-"""Step 2, select: every sentence gets a salience, and the best fill the model's window."""
+"""Step 2, select: every sentence gets a salience."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
@@ -12,16 +11,14 @@ from torch.nn import functional
 
 from common.checkpoint import load_checkpoint
 from common.media.encoder import ImageEncoder
-from common.text.features import NEEDS_CONTEXT
 from common.text.sentences import split_sentences
 from topicsum.kinds import class_of
 from topicsum.pipeline.material import Material
 from uss.salience import Cue, Salience
 
-_RELATED = 0.35  # a side that is less likely than this to concern the text is set aside
+_RELATED = 0.72  # below this a side is set aside; it is above a half because few training sides were unrelated
+_NEIGHBOUR = 0.15
 _MOST_CUES = 12
-_SAME_MEANING = 0.93  # cosine
-_MOST_CANDIDATES = 4000
 
 
 @dataclass(frozen=True)
@@ -43,19 +40,21 @@ class Selector:
 
     def weigh(self, material: Material) -> Weights:
         """Each side steers on its own, so that none drowns another, and one that is unrelated does not steer at all."""
-        english, pictures = material.language == "en", self._bridge(material)
-        cues = self._text_cues(material) + self._picture_cues(material, pictures)
-        votes = [self.model.weigh(material.features, cue, english) for cue in cues]
+        english, pictures = material.language == "en", self.bridge(material)
+        votes = [self.model.weigh(material.features, cue, english) for cue in self.cues(material, pictures)]
         if related := [salience * belief for salience, belief in votes if belief >= _RELATED]:
-            return Weights(functional.normalize(torch.stack(related).sum(0), p=1, dim=0), True, pictures)
+            return Weights(_shared_with_neighbours(material, torch.stack(related).sum(0)), True, pictures)
         return Weights(self.model.weigh(material.features, None, english)[0], False, pictures)
+
+    def cues(self, material: Material, pictures: Tensor | None) -> list[Cue]:
+        return self._text_cues(material) + self._picture_cues(material, pictures)
 
     def _text_cues(self, material: Material) -> list[Cue]:
         texts = material.side.texts
         groups = [" ".join(texts[first::_MOST_CUES]) for first in range(min(len(texts), _MOST_CUES))]
         return [Cue(_mean(material.sentence_encoder(split_sentences(text)[:200])), text) for text in groups]
 
-    def _bridge(self, material: Material) -> Tensor | None:
+    def bridge(self, material: Material) -> Tensor | None:
         if not material.side.pictures:
             return None
         same_network = material.image_encoder.config == self.image_encoder.config
@@ -78,43 +77,18 @@ class Selector:
         return [Cue(functional.normalize((10 * match[rows]).softmax(0) @ vectors[rows], dim=0)) for rows in groups]
 
 
+def _shared_with_neighbours(material: Material, salience: Tensor) -> Tensor:
+    """What stands beside an answer in its paragraph usually explains it."""
+    paragraphs = torch.tensor([sentence.paragraph for sentence in material.sentences])
+    joined, shared = _NEIGHBOUR * (paragraphs[1:] == paragraphs[:-1]), salience.clone()
+    shared[1:] += joined * salience[:-1]
+    shared[:-1] += joined * salience[1:]
+    return functional.normalize(shared, p=1, dim=0)
+
+
 @cache
 def selector_in(folder: Path) -> Selector:
     return Selector(folder)
-
-
-def fill_window(
-    material: Material, salience: Tensor, candidates: Sequence[int], least: int, most: int, mass: float = 1.0
-) -> list[int]:
-    """The first of `candidates`, in source order: `least` words, then up to `most` until they hold `mass`."""
-    lengths, vectors = material.features.lengths, material.features.vectors
-    chosen: list[int] = []
-    words, held = 0.0, 0.0
-    for index in candidates[:_MOST_CANDIDATES]:
-        if words >= most - 5 or (words >= least and held >= mass):
-            break
-        held += float(salience[index])
-        if index in chosen or (chosen and (vectors[chosen] @ vectors[index]).max() > _SAME_MEANING):
-            continue
-        addition = [other for other in with_context(material, index) if other not in chosen]
-        size = float(lengths[addition].sum())
-        if not chosen or words + size <= most:
-            chosen += addition
-            words += size
-    return sorted(chosen)
-
-
-def with_context(material: Material, index: int, reach: int = 2) -> list[int]:
-    """A sentence, after those that its opening pronoun leans on."""
-    first = index
-    while index - first < reach and material.sentences[first].position and leans_back(material, first):
-        first -= 1
-    return list(range(first, index + 1))
-
-
-def leans_back(material: Material, index: int) -> bool:
-    sentence = material.sentences[index]
-    return not sentence.speaker and bool(NEEDS_CONTEXT.match(sentence.text))
 
 
 def _mean(vectors: Tensor) -> Tensor:

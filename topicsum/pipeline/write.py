@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
+import regex
 import torch
 
 from common.model import Model, Source
@@ -11,15 +13,20 @@ from common.text.sentences import close_sentence
 from topicsum.pipeline.draft import Draft, Job, Written
 from topicsum.pipeline.length import Length, whole_sentences
 from topicsum.pipeline.material import Material
-from topicsum.pipeline.select import Selector, Weights, fill_window
+from topicsum.pipeline.select import Selector, Weights
 from topicsum.pipeline.topics import describe_topics
+from topicsum.pipeline.window import fill_window
 
-# The window, in multiples of the summary's length. A narrow one is both faster and more to the point.
-_STEERED_WINDOW, _OPEN_WINDOW = (1.7, 2.5), (3.0, 4.0)
-_MASS = 0.8
-_EMPHASIS = 0.3
+# A narrow window, in multiples of the summary's length. It is both faster and more to the point.
+_STEERED_WINDOW, _OPEN_WINDOW = 1.15, 8.0
+_STEERED_LENGTH, _OPEN_LENGTH = 1.2, 0.8  # of the default; a side asks for detail, and no side for the gist
+_LEAST_WORDS = 25
+_COMPRESSION = 0.9  # made to say more than this share of what it read, a model invents
+_EMPHASIS = 0.15
 _WORDS_A_TOKEN = 0.7
-_ANSWER = 0.4  # a sentence with this much of the salience is the answer to the query
+_ANSWER = 0.3  # a sentence with this much of the salience is the answer to the query
+# "The line cost …" needs the document's first sentence before it, to say which line.
+_VAGUE_OPENING = regex.compile(r"The(?: [\p{Ll}\d][\w-]*,?){3}")
 
 
 def write_windows(
@@ -28,36 +35,46 @@ def write_windows(
     weights = [selector.weigh(job.material) for job in jobs]
     tokens = model.config.document_tokens
     plans = [plan_windows(job, weight, tokens, narrow) for job, weight in zip(jobs, weights, strict=True)]
-    texts = iter(model.write([source for plan in plans for _, source in plan], decoding))
+    texts = iter(model.write([source for plan in plans for source in plan.sources], decoding))
     drafts = []
-    for weight, plan in zip(weights, plans, strict=True):
-        written = [Written(sentence, window) for window, _ in plan for sentence in whole_sentences(next(texts))]
-        draft = Draft(written, weight.ranked(), picture_vectors=weight.picture_vectors)
+    for job, weight, (length, windows, sources) in zip(jobs, weights, plans, strict=True):
+        written = [Written(sentence, window) for window in windows for sentence in whole_sentences(next(texts))]
+        draft = Draft(written, weight.ranked(), picture_vectors=weight.picture_vectors, length=length)
         draft.answer = draft.ranked[0] if weight.steered and weight.salience.max() >= _ANSWER else None
-        first = plan[0][1]
-        read = replace(first, passages=[passage for _, source in plan for passage in source.passages], emphasis=())
-        draft.topics, draft.evidence = describe_topics(model, first if len(plan) == 1 else read)
+        if narrow and not weight.steered and written and _VAGUE_OPENING.match(written[0].text):
+            draft.answer = next(
+                (index for index in draft.ranked[:3] if not job.material.sentences[index].position), None
+            )
+        read = replace(sources[0], passages=[passage for source in sources for passage in source.passages], emphasis=())
+        draft.topics, draft.evidence = describe_topics(model, sources[0] if len(sources) == 1 else read)
         drafts.append(draft)
     return drafts
 
 
-def plan_windows(job: Job, weights: Weights, tokens: int, narrow: bool) -> list[tuple[list[int], Source]]:
-    """For each part of the summary, the sentences to read, and the same as model input."""
-    material, parts = job.material, job.length.parts()
-    capacity = int(_WORDS_A_TOKEN * tokens) * len(parts)
-    least = most = capacity
+class Plan(NamedTuple):
+    length: Length
+    windows: list[list[int]]  # for each part of the summary, the sentences to read
+    sources: list[Source]  # the same, as model input
+
+
+def plan_windows(job: Job, weights: Weights, tokens: int, narrow: bool) -> Plan:
+    material, length = job
     if narrow:
-        factors = _STEERED_WINDOW if weights.steered else _OPEN_WINDOW
-        least, most = (min(capacity, int(factor * max(job.length.aim, 40))) for factor in factors)
-    window = fill_window(material, weights.salience, weights.ranked(), least, most, _MASS)
+        length = length.scaled(_STEERED_LENGTH if weights.steered else _OPEN_LENGTH)
+    least = most = int(_WORDS_A_TOKEN * tokens) * len(length.parts())
+    if narrow:
+        least = most = min(most, int((_STEERED_WINDOW if weights.steered else _OPEN_WINDOW) * max(length.aim, 40)))
+        least = _LEAST_WORDS if weights.steered and length.is_default else least
+    window = fill_window(material, weights, least, most)
     ends = material.features.lengths[window].cumsum(0)
+    if length.is_default:
+        length = replace(length, aim=min(length.aim, int(_COMPRESSION * ends[-1])))
+    parts = length.parts()
     shares = ((ends - 1) * len(parts) // ends[-1]).tolist()
     stretches = [[i for i, share in zip(window, shares, strict=True) if share == part] for part in range(len(parts))]
-    return [
-        (stretch, _source(material, weights, stretch, length, narrow))
-        for stretch, length in zip(stretches, parts, strict=True)
-        if stretch
-    ]
+    pairs = [(stretch, part) for stretch, part in zip(stretches, parts, strict=True) if stretch]
+    sources = [_source(material, weights, stretch, part, narrow) for stretch, part in pairs]
+    return Plan(length, [stretch for stretch, _ in pairs], sources)
 
 
 def _source(material: Material, weights: Weights, window: list[int], length: Length, narrow: bool) -> Source:
@@ -65,14 +82,14 @@ def _source(material: Material, weights: Weights, window: list[int], length: Len
     emphasis = _EMPHASIS * (salience - salience.max()).clamp_min(-4) if narrow else torch.zeros(0)
     # A model that is fitted to its data has learned what to make of any side; a frozen one is spared the unrelated.
     side = material.whole_source() if weights.steered or not narrow else Source(())
-    words = int(material.features.lengths[window].sum())
     return Source(
         passages_of(material, window),
         side.side,
         side.pictures,
         emphasis=emphasis.tolist(),
         enough=length.is_enough,
-        min_tokens=min(length.min_tokens, int(0.8 * words)),  # made to say more than it read, a model invents
+        min_tokens=min(length.min_tokens, int(_COMPRESSION * material.features.lengths[window].sum())),
+        own_words=narrow,
     )
 
 

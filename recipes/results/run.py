@@ -1,0 +1,43 @@
+"""Measures everything on the results page: python -m recipes.results.run DATA."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from common.errors import InputError
+from recipes.results import ablation, abstracts, pictures, text_sides, training_runs
+from recipes.results.study import Study
+from topicsum.cli.errors import run_command
+
+PARTS = {
+    "text": text_sides.text_sides,
+    "unrelated": text_sides.unrelated_sides,
+    "pictures": pictures.pictures,
+    "detectors": abstracts.detectors,
+    "noise": abstracts.noise,
+    "abstracts": abstracts.abstracts,
+    "facts": text_sides.facts,
+    "selector": ablation.selector_ablation,
+    "writer": ablation.writer_ablation,
+    "topics": training_runs.topic_models,
+    "fine-tuning": training_runs.uss_fine_tuned,
+    "uss-paper": training_runs.uss_paper_preset,
+    "twag-paper": training_runs.twag_paper_preset,
+}
+
+
+def main(
+    data: Annotated[Path, Argument(help="The folder of data sets that recipes/default/README.md describes.")],
+    only: Annotated[list[str] | None, Option(help=f"Some of: {', '.join(PARTS)}.")] = None,
+    work: Path = Path("runs/results"),
+) -> None:
+    if unknown := set(only or ()) - set(PARTS):
+        raise InputError(f"--only {min(unknown)}: choose from {', '.join(PARTS)}")
+    study = Study(data, work)
+    for name in only or PARTS:
+        PARTS[name](study)
+
+
+if __name__ == "__main__":
+    run_command(main)

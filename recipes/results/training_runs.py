@@ -1,0 +1,123 @@
+"""Short real training runs: topic models, and both families' `paper` presets."""
+
+from itertools import islice
+from pathlib import Path
+
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from torch.nn import functional
+
+from common.checkpoint import load_checkpoint
+from common.data.dataset import Dataset
+from recipes.experiment import Experiment
+from recipes.results.study import Study
+from topicsum import Summarizer, train
+from topicsum.evaluation.tables import markdown_table
+from topicsum.evaluation.topic_quality import topic_report
+from topicsum.kinds import class_of
+from topicsum.training.detector_data import write_detector_data
+from topicsum.training.sources import SourceStore
+from uss.model import USS
+
+RECIPES = Path(__file__).parent.parent
+
+_TOPIC_MODELS = {
+    "UTM": {"topics": {"prior": "wasserstein", "prior_weight": 0.001}},
+    "GSM": {"unified_topics": False, "topics": {"prior": "kl", "prior_weight": 0.005}},
+    "W-LDA": {"unified_topics": False, "topics": {"prior": "mmd", "prior_weight": 1.0}},
+}
+_SHORT = ["training.mixed_precision=true", "training.keep=1", "training.save_every=10000", "data.valid_rows=4"]
+
+
+def topic_models(study: Study) -> None:
+    stories, table = study.data / "cnn" / "train.jsonl.gz", []
+    for seeded in (True, False):
+        for name, model in _TOPIC_MODELS.items():
+            config = {
+                "output": str(study.work / "topics" / f"{name}-{'seeded' if seeded else 'plain'}"),
+                "kind": "topics",
+                "model": model,
+                "data": {"train": str(stories)},
+                "training": {"epochs": 5, "batch_size": 64, "learning_rate": 0.004, "clip_norm": None, "keep": 1},
+            }
+            checkpoint = train(config, ["model.topics.count=50", f"model.topics.seeded={seeded}"])
+            report = topic_report(checkpoint, Dataset(stories, limit=3000)).to_dict()
+            table.append(
+                [
+                    name,
+                    "clusters" if seeded else "noise",
+                    f"{report['mean_coherence']:.3f}",
+                    f"{report['diversity']:.2f}",
+                ]
+            )
+    print(f"\n### Topics on cnn\n\n{markdown_table(['Model', 'Started from', 'C_v', 'Diversity'], table)}")
+
+
+def uss_paper_preset(study: Study) -> None:
+    for name, recipe, tokens in (("wikihow", "wikihow", 128), ("thucnews", "vmsmo", 96)):
+        data, run = study.data / name, study.work / "paper" / name
+        settings = [f"output={run}", f"data.train={data / 'train.jsonl.gz'}", f"data.valid={data / 'valid.jsonl.gz'}"]
+        settings += [f"model.document_tokens={tokens}", "model.topics.words=5000", "decoding.min_tokens=10"]
+        settings += [
+            "training.steps=120",
+            "training.batch_size=6",
+            "training.warmup=20",
+            "training.learning_rate=0.0003",
+        ]
+        checkpoint = train(RECIPES / recipe / "paper.yaml", [*settings, *_SHORT])
+        example = next(iter(study.valid(name)))
+        print(
+            f"\n### The paper preset on {name}\n\n{loss_table(run)}\n\n{Summarizer(checkpoint)(example.documents, example.sides)}"
+        )
+
+
+def loss_table(run: Path) -> str:
+    events = EventAccumulator(str(run / "tensorboard")).Reload()
+    curves = {tag: [event.value for event in events.Scalars(tag)] for tag in events.Tags()["scalars"] if "loss/" in tag}
+    rows = [[tag, f"{sum(curve[:10]) / 10:.2f}", f"{sum(curve[-10:]) / 10:.2f}"] for tag, curve in curves.items()]
+    return markdown_table(["Loss", "First 10 steps", "Last 10"], rows)
+
+
+def uss_fine_tuned(study: Study) -> None:
+    data, work = study.data / "scitldr", study.work / "scitldr"
+    settings = ["training.epochs=null", "training.steps=150", "training.mixed_precision=true"]
+    settings += ["training.pretrained_learning_rate=0.00005", "training.save_every=1000", "data.valid_rows=4"]
+    test = Dataset(data / "valid.jsonl.gz", limit=300)
+    print("\n### Fine-tuning bart-base on scitldr\n")
+    files = data / "train.jsonl.gz", data / "valid.jsonl.gz"
+    Experiment(RECIPES / "custom" / "finetune.yaml", work, *files, test, [*settings, "model.summary_tokens=60"]).run(
+        "prepended,backbone,uss,lead3"
+    )
+
+    model, _ = load_checkpoint(work / "uss" / "best", class_of)
+    assert isinstance(model, USS)
+    with torch.inference_mode():
+        encodings = [model.encode([source]) for source in islice(SourceStore(test, True), 100)]
+        pooled = zip(*(model.pooled(encoding, encoding.before) for encoding in encodings), strict=True)
+        documents, sides = (functional.normalize(torch.cat(vectors)) for vectors in pooled)
+    found = int(((documents @ sides.T).argmax(1) == torch.arange(len(sides))).sum())
+    print(
+        f"\nWithout the graph, {found} of {len(sides)} held-out documents retrieve their own side first; chance is 1."
+    )
+
+
+def twag_paper_preset(study: Study) -> None:
+    data, work, recipe = study.data / "wikipedia-film", study.work / "twag-paper", RECIPES / "wikicatsum"
+    if not (pairs := work / "paragraphs.jsonl").exists():
+        write_detector_data(data / "train.jsonl.gz", "film", pairs, study.data / "web-pages" / "train.jsonl.gz")
+    settings = [f"output={work / 'detector'}", f"data.train={pairs}", "model.tokens=48", "training.epochs=null"]
+    settings += ["training.steps=80", "training.batch_size=16", "training.learning_rate=0.001", *_SHORT]
+    detector = train(recipe / "paper-detector.yaml", settings)
+    training = data / "train.jsonl.gz"
+    settings = [f"model.detector={detector}", "model.pointer={embedding: 128, hidden: 256}", "model.topic_tokens=120"]
+    settings += ["model.sentences=5", "training.epochs=6", "training.learning_rate=0.003", "training.schedule=linear"]
+    print("\n### TWAG's paper preset on wikipedia-film\n")
+    experiment = Experiment(
+        recipe / "paper.yaml",
+        work,
+        training,
+        data / "valid.jsonl.gz",
+        study.valid("wikipedia-film"),
+        [*settings, "data.valid_rows=4"],
+    )
+    experiment.run("twag,hard,lead3", {"hard": ["model.hard_topics=true"]})

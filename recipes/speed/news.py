@@ -1,0 +1,126 @@
+"""The default model against CTranslate2 and transformers, all on bart-large-cnn."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import torch
+
+from common.data.dataset import Example, write_rows
+from common.hub import transformers_folder
+from common.model import Source
+from recipes.speed.measure import Timing, examples, fresh_process, in_turn, rows_of, timed
+from recipes.speed.peers import BACKBONE, CTranslate2
+from topicsum import Decoding, Summarizer, predict, summarize
+from topicsum.baselines.generating import Generating, model_input
+
+Rows = Iterator[list[str]]
+
+_FIXED_TOKENS = 70
+_MINIMAL_SCRIPT = """
+import sys
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+tokenizer, model = AutoTokenizer.from_pretrained(sys.argv[1]), AutoModelForSeq2SeqLM.from_pretrained(sys.argv[1])
+inputs = tokenizer(open(sys.argv[2]).read(), truncation=True, max_length=1024, return_tensors="pt")
+print(tokenizer.decode(model.generate(**inputs)[0], skip_special_tokens=True))
+"""
+
+
+def one_article(data: Path, count: int) -> Rows:
+    peer, plain = CTranslate2(), Generating(BACKBONE, device="cpu")
+    systems = {
+        "summarize": lambda example: summarize(example.documents, example.sides).text,
+        "CTranslate2 int8, beam 4": lambda example: peer([example])[0],
+        "transformers generate": lambda example: plain([example])[0],
+    }
+    for work, name, step in (("One article", "cnndm", 1), ("One article and a side", "newts", 2)):
+        warm_up, *items = examples(data, name, step * (count + 1))[::step]
+        yield from rows_of(work, in_turn(systems, items, warm_up), items)
+
+
+def like_for_like(data: Path, count: int) -> Rows:
+    """The same tokens in, beam 4, and the same number of tokens out."""
+    model, peer = Summarizer(device="cpu").model, CTranslate2()
+    decoding = Decoding(beam=4, min_tokens=_FIXED_TOKENS, max_tokens=_FIXED_TOKENS)
+    systems = {
+        "USS, bare": lambda example: model.write([Source([model_input(example, False)])], decoding)[0],
+        "CTranslate2 int8": lambda example: peer.summarize([model_input(example, False)], *[_FIXED_TOKENS + 1] * 2)[0],
+    }
+    warm_up, *items = examples(data, "cnndm", count + 1)
+    yield from rows_of("Like for like, beam 4", in_turn(systems, items, warm_up), items)
+
+
+def many_articles(data: Path, count: int) -> Rows:
+    items, model = examples(data, "cnndm", 10 * count), Summarizer(device="cpu").load()
+
+    def each(timing: Timing) -> Timing:
+        return Timing(timing.seconds / len(items), [str(text) for text in timing.outputs[0]])
+
+    def trial(peer: CTranslate2) -> float:
+        peer.load()
+        return timed(lambda: peer(items[:8])).seconds
+
+    settings = [(1, 2), (4, 2), (8, 1)] if torch.get_num_threads() > 1 else [(1, 1), (8, 1)]
+    peer = CTranslate2(*min(settings, key=lambda setting: trial(CTranslate2(*setting))))
+    peer.load()
+    with tempfile.TemporaryDirectory() as folder:
+        write_rows(Path(folder, "rows.jsonl"), ({"document": item.documents} for item in items))
+        predicted = timed(lambda: predict(Path(folder, "rows.jsonl"), Path(folder, "out.jsonl"), device="cpu"))
+    timings = {
+        "batch": each(timed(lambda: model.batch([item.documents for item in items]))),
+        "predict, with loading": Timing(predicted.seconds / len(items)),
+        f"CTranslate2, batches of {peer.batch} on {peer.workers} workers": each(timed(lambda: peer(items))),
+    }
+    yield from rows_of(f"Each of {len(items)} articles", timings, items)
+
+
+def cold_start(data: Path, count: int) -> Rows:
+    with tempfile.TemporaryDirectory() as folder:
+        article = Path(folder, "article.txt")
+        article.write_text(str(examples(data, "cnndm", 1)[0].documents[0]), encoding="utf-8")
+        timings = {
+            "topicsum summarize": fresh_process("-m", "topicsum", "summarize", article),
+            "A minimal transformers script": fresh_process(
+                "-c", _MINIMAL_SCRIPT, transformers_folder(BACKBONE), article
+            ),
+        }
+    yield from rows_of("A cold process", timings)
+    yield from rows_of("--help", {"topicsum": fresh_process("-m", "topicsum", "--help")})
+
+
+def long_document(data: Path, count: int) -> Rows:
+    stories = [str(example.documents[0]) for example in examples(data, "cnndm", 200)]
+
+    def first(words: int) -> str:
+        return " ".join("\n\n".join(stories).split(" ")[:words])
+
+    systems = {
+        f"{words:,} words": lambda query, text=first(words): summarize(text, query).text for words in (5000, 50_000)
+    }
+    yield from rows_of("A long document and a query", in_turn(systems, ["the police inquiry", "the election"], "law"))
+
+
+def on_gpu(data: Path, count: int) -> Rows:
+    if not torch.cuda.is_available():
+        return
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+    folder, model = transformers_folder(BACKBONE), Summarizer(device="cuda")
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    peer = AutoModelForSeq2SeqLM.from_pretrained(folder, dtype=torch.bfloat16).cuda()
+
+    def generate(batch: list[Example]) -> str:
+        texts = [model_input(example, False) for example in batch]
+        inputs = tokenizer(texts, truncation=True, max_length=1024, padding=True, return_tensors="pt").to("cuda")
+        return str(tokenizer.decode(peer.generate(**inputs)[0], skip_special_tokens=True))
+
+    systems = {
+        "batch": lambda batch: model.batch([item.documents for item in batch])[0].text,
+        "generate, bf16": generate,
+    }
+    for size, rounds in ((1, count), (32, 4)):
+        items = examples(data, "cnndm", size * (rounds + 1))
+        warm_up, *batches = (items[start : start + size] for start in range(0, len(items), size))
+        yield from rows_of(
+            f"GPU, {size} at a time", in_turn(systems, batches, warm_up), [batch[0] for batch in batches]
+        )
