@@ -3,9 +3,9 @@
 import bz2
 import gzip
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 import regex
@@ -63,8 +63,9 @@ def _from_title_text(path: Path) -> Iterator[list[Section]]:
 
 
 def _from_dump(path: Path) -> Iterator[list[Section]]:
-    opener = {".bz2": bz2.open, ".gz": gzip.open}.get(path.suffix.lower(), open)
-    with blame(path, "not a readable XML dump", ElementTree.ParseError, OSError, EOFError), opener(path, "rb") as file:  # type: ignore[operator]
+    openers: dict[str, Callable[..., Any]] = {".bz2": bz2.open, ".gz": gzip.open}
+    opener = openers.get(path.suffix.lower(), open)
+    with blame(path, "not a readable XML dump", ElementTree.ParseError, OSError, EOFError), opener(path, "rb") as file:
         events = ElementTree.iterparse(file, ("start", "end"))
         _, root = next(events)
         for event, element in events:

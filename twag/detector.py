@@ -22,7 +22,7 @@ _BATCH = 16
 class DetectorConfig(Settings):
     encoder: str = "albert/albert-base-v2"
     scheme: str | Scheme = "film"
-    tokens: int = Field(128, ge=3)
+    tokens: int = Field(default=128, ge=3)
     architecture: dict[str, Any] | None = None
     """The encoder's own config, read when the model is created."""
 

@@ -64,7 +64,7 @@ def head_losses(heads: Heads, lessons: list[Lesson], schemes: Mapping[str, Schem
         if lesson.content and lesson.domain:
             log_domains = heads.domain_logits(lesson.content).log_softmax(0)
             parts["domain"].append(-log_domains[heads.domain_names.index(lesson.domain)][None])
-        if lesson.domain in schemes:
+        if lesson.domain and lesson.domain in schemes:
             parts["detector"].append(_detector_losses(heads, lesson, schemes[lesson.domain]))
         for name, loss in _planning_losses(heads, lesson).items():
             parts[name].append(loss[None])

@@ -17,7 +17,7 @@ _GAIN = 8.0  # unit vectors have small entries
 _HIDDEN = 64
 _PLAN_WIDTH = 32
 _WORD_GAIN = 4.0
-_BALANCE = 0.25  # how far a rare topic's disadvantage is undone
+_BALANCE = 0.15  # how far a rare topic's disadvantage is undone
 
 
 def _perceptron(inputs: int, outputs: int) -> nn.Module:

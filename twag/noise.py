@@ -5,7 +5,7 @@ import regex
 from common.text.sentences import ends_sentence
 from common.text.words import count_words
 
-_MARKUP = r"href=|</?\w+>|https?://|\bwww\.|\{\{|\}\}|function\s*\(|\bjavascript\b|&\w+;|^\(meta data\) (?!title)"
+_MARKUP = r"href=|</?\w+>|https?://|\bwww\.|\{\{|\}\}|function\s*\(|\bjavascript\b|&\w+;|^\(meta data\)|\]\]"
 _NOTICE = (
     r"\b(?:uses?|accept|of|enable|disable) cookies\b|\bcookie (?:policy|settings|preferences)|©|all rights reserved"
     r"|^copyright\b|privacy (?:policy|notice)|terms (?:of (?:use|service)|(?:and|&) conditions)|\byour browser\b"

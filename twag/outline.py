@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import regex
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -14,6 +15,7 @@ from common.text.vocabulary import Vocabulary
 from common.topics.neural import NeuralTopicModel, scale_bags
 from twag.evidence import Evidence
 from twag.heads import MOST_SENTENCES, OTHER, Heads
+from twag.noise import is_boilerplate
 from twag.redundancy import is_redundant
 from twag.scheme import Scheme
 from twag.wording import as_sentence, has_roles, list_items, with_name
@@ -25,6 +27,8 @@ _COVERED_WORDS = 15  # with fewer, the sources do not cover a topic
 _LEARNED_TOPICS, _LEARNED_PARAGRAPHS = 4, 300
 _UNPLANNED_SENTENCES = 4
 _WEAK, _WORDY, _NAMED = 1.0, 0.015, 2.0  # in log-salience; the second is for each word past 20
+_BROKEN = 4.0
+_BULLETED = regex.compile(r"[)\d] - \p{Lu}")
 _LONGEST_PLAN = 8  # sentences
 
 TopicModel = tuple[NeuralTopicModel, Vocabulary]
@@ -102,8 +106,9 @@ def make_outline(
         mixtures, planned = plan.mixtures[0], min(plan.median_lengths()[0], _LONGEST_PLAN)
 
     scheme, penalty = schemes.get(domain), _penalties(evidence)
-    whole, opening = whole - penalty, opening - penalty
-    first = int((opening + _NAMED * _names_entity(evidence, scheme) + 100 * evidence.definitions).argmax())
+    named = _NAMED * _names_entity(evidence, scheme)
+    whole, opening = whole - penalty + named * (scheme is None), opening - penalty + named
+    first = int((opening + 100 * evidence.definitions).argmax())
     steps, planned = _steps(evidence, topic_of, whole, first, mixtures, planned, most)
 
     def worded(step: Step) -> Step:
@@ -125,7 +130,11 @@ def _penalties(evidence: Evidence) -> Tensor:
         if items := list_items(text):
             return _WEAK * (not has_roles(items))
         is_weak = bool(NEEDS_CONTEXT.match(text)) or not ends_sentence(text) or text[0].islower()
-        return _WEAK * is_weak + _WORDY * max(0, words - 20)
+        return (
+            _WEAK * is_weak
+            + _BROKEN * (is_boilerplate(text) or "[...]" in text or bool(_BULLETED.search(text)))
+            + _WORDY * max(0, words - 20)
+        )
 
     text = evidence.text
     return torch.tensor([penalty(s.text, n) for s, n in zip(text.sentences, text.lengths.tolist(), strict=True)])
@@ -133,8 +142,10 @@ def _penalties(evidence: Evidence) -> Tensor:
 
 def _names_entity(evidence: Evidence, scheme: Scheme | None) -> Tensor:
     entity = evidence.entity
+    # Near the start, and not as part of a longer name.
+    named = regex.compile(rf".{{0,60}}?\b(?i:{regex.escape(entity)})\b(?! \p{{Lu}}\p{{Ll}}+s\b)")
     texts = (with_name(sentence.text, entity, scheme) for sentence in evidence.text.sentences)
-    return torch.tensor([bool(entity) and entity.lower() in text[: len(entity) + 60].lower() for text in texts])
+    return torch.tensor([bool(entity and named.match(text)) for text in texts])
 
 
 def _steps(
@@ -152,9 +163,8 @@ def _steps(
     def is_new(index: int) -> bool:
         anchors = [step.anchor for step in steps]
         said = [sentences[anchor].text for anchor in anchors]
-        return (vectors[anchors] @ vectors[index]).max() < _SAME_SENTENCE and not is_redundant(
-            sentences[index].text, said
-        )
+        likeness = float((vectors[anchors] @ vectors[index]).max())
+        return likeness < _SAME_SENTENCE and not is_redundant(sentences[index].text, said)
 
     while live and len(steps) < most:
         mixture = mixtures[min(len(steps), len(mixtures) - 1)]

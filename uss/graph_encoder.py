@@ -18,7 +18,7 @@ class GraphConfig(Settings):
     """The `paper` preset uses the backbone's width."""
     heads: PositiveInt = 4
     feed_forward: PositiveInt = 256
-    dropout: float = Field(0.1, ge=0, lt=1)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> "GraphConfig":

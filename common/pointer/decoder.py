@@ -17,14 +17,14 @@ _SMALLEST = 1e-12
 
 
 class PointerConfig(Settings):
-    words: int = Field(50_000, ge=5)
+    words: int = Field(default=50_000, ge=5)
     embedding: PositiveInt = 300
-    hidden: int = Field(512, ge=2, multiple_of=2)
+    hidden: int = Field(default=512, ge=2, multiple_of=2)
     glove: str | None = None
     """A GloVe text file. Without one, word vectors are learned from scratch."""
     coverage: NonNegativeFloat = 0.0
     """The weight of the coverage loss. Above 0, attention also sees what it has covered."""
-    dropout: float = Field(0.1, ge=0, lt=1)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
 
 
 class Copyable(NamedTuple):

@@ -13,13 +13,13 @@ from common.settings import Settings
 class Decoding(Settings):
     """How text is searched for. A field that is not given keeps the model's own value."""
 
-    beam: int = Field(1, ge=1, le=64)
-    length_penalty: float = Field(1.0, ge=-10, le=10)
+    beam: int = Field(default=1, ge=1, le=64)
+    length_penalty: float = Field(default=1.0, ge=-10, le=10)
     """α in Wu et al. (2016): a beam's log-probability is divided by ((5 + length) / 6)^α."""
     min_tokens: NonNegativeInt = 0
     max_tokens: PositiveInt | None = None
     block_trigrams: bool = True
-    draft: int = Field(7, ge=0, le=32)
+    draft: int = Field(default=7, ge=0, le=32)
     """How many tokens greedy search copies from the source and checks in each pass. It changes only the speed."""
 
     @model_validator(mode="after")

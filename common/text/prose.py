@@ -20,6 +20,8 @@ _FILLER = regex.compile(
 )
 _STUTTER = regex.compile(r"\b(\p{L}[\p{L}']*(?: \p{L}[\p{L}']*){0,2})(?:(?: ?[,-])* \1\b(?!'))+", regex.IGNORECASE)
 _LOOSE_PUNCTUATION = regex.compile(r" (?=[,.;?!](?:\s|$)|'(?:s|m|re|ve|ll|d)\b|n't\b)")
+# Pasted Markdown: links and bold.
+_MARKUP = regex.compile(r"(?|\[([^\[\]]{1,200})\]\([^\s()]{1,500}\)|\*\*(\w[^*]{0,200})\*\*)")
 _WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")
 
 
@@ -52,7 +54,7 @@ def read_sentences(documents: Sequence[str], language: str = "en") -> list[Sente
             elif len(sentences) - first < 3 and (dateline := _DATELINE.match(text, start, end)):
                 start = dateline.end()
             for span in paragraph_sentences(text, start, end, language):
-                clean = one_line(text[slice(*span)]).lstrip(",;: ")
+                clean = _MARKUP.sub(r"\1", one_line(text[slice(*span)])).lstrip(",;: ")
                 if language == "en":
                     clean = _LOOSE_PUNCTUATION.sub("", _without_disfluency(clean) if is_transcript else clean)
                 if _WORD_CHARACTER.search(clean):

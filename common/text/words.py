@@ -35,6 +35,9 @@ STOP_WORDS = frozenset(
 )
 
 
+REPORTING_WORDS = frozenset(("tell", "tells", "told", "asked", "includes"))
+
+
 def word_spans(text: str) -> list[tuple[int, int]]:
     """The offsets of the units that lengths are counted in."""
     return [match.span() for match in _LENGTH_UNIT.finditer(text)]
@@ -69,6 +72,13 @@ def _stem(term: str) -> str:
         if term.endswith(suffix) and len(term) - len(suffix) >= 3:
             return term.removesuffix(suffix)[:7]
     return term if term.isdigit() else term[:7]
+
+
+def inflections(word: str) -> set[str]:
+    """The word, and forms that it may take. Some are not words."""
+    stem = regex.sub(r"(?:ing|ed|es|s|e)$", "", word)
+    endings = ("", "e", "s", "es", "ed", "ing") if len(stem) > 3 and stem.isalpha() else ()
+    return {word, *(stem + ending for ending in endings)}
 
 
 def one_line(text: str) -> str:

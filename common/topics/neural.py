@@ -15,16 +15,16 @@ _DIRICHLET_ALPHA = 0.1
 # θ sums to 1, so W_φ needs entries of several units to tell topics apart. This gain lets Adam reach them early.
 _WORD_GAIN = 10.0
 _SEED_ROUNDS, _SEED_SMOOTHING, _SEED_CONTRAST = 10, 1000, 2.0
-_NAMING_WORDS = 150
+_NAMING_WORDS = 100
 _LIFT = 0.6  # 0 ranks a topic's words by frequency, and 1 by lift, which favours rare ones
 
 
 class TopicConfig(Settings):
-    count: int = Field(100, ge=2)
+    count: int = Field(default=100, ge=2)
     """K."""
     words: PositiveInt = 5000
     hidden: PositiveInt = 128
-    dropout: float = Field(0.2, ge=0, lt=1)
+    dropout: float = Field(default=0.2, ge=0, lt=1)
     prior: Prior = "wasserstein"
     prior_weight: NonNegativeFloat = 0.001
     seeded: bool = True

@@ -24,7 +24,8 @@ from common.transformer.int8 import has_bfloat16
 
 
 class Sources(Protocol):
-    lengths: Sequence[int]
+    @property
+    def lengths(self) -> Sequence[int]: ...
 
     def __getitem__(self, row: int) -> Source: ...
 

@@ -1,6 +1,6 @@
 """Linear layers with int8 weights (one scale a channel) and int8 activations (one scale a row)."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Literal
 
 import torch
@@ -64,13 +64,19 @@ class Int8AttentionLinear(Int8Linear):
         return product.bfloat16() if has_bfloat16() else product
 
 
-class Int8TokenTable(Int8Linear):
+class Int8TokenTable(nn.Module):
+    """Packs its weights on first use, which never comes where decoding has a shortlist."""
+
     def __init__(self, weight: Tensor, scale: Tensor, bias: Tensor, kernel: Kernel) -> None:
-        super().__init__(weight, scale, bias, kernel)
-        self._rows, self._row_scales = weight, scale
+        super().__init__()
+        self.weight, self.scale, self.bias = weight, scale, bias
+        self._layer = cache(partial(Int8Linear, weight, scale, bias, kernel))
+
+    def forward(self, state: Tensor) -> Tensor:
+        return self._layer()(state)
 
     def embed(self, ids: Tensor) -> Tensor:
-        return self._rows[ids] * self._row_scales[ids, None]
+        return self.weight[ids] * self.scale[ids, None]
 
 
 @cache

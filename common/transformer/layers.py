@@ -19,7 +19,7 @@ class TransformerShape(Settings):
     feed_forward: PositiveInt = 2048
     layers: PositiveInt = 6
     positions: PositiveInt = 512
-    dropout: float = Field(0.1, ge=0, lt=1)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
     norm_eps: float = 1e-5
 
     @model_validator(mode="after")

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -19,12 +20,13 @@ from common.transformer.layers import AttentionLinear, BulkLinear, TokenTable
 Precision = Literal["float32", "bfloat16", "int8"]
 Weights = dict[str, Tensor]
 
-_INT8_FORMS: dict[type, type[Int8Linear]] = {
+_INT8_FORMS: dict[type, Callable[..., nn.Module]] = {
     BulkLinear: Int8Linear,
     AttentionLinear: Int8AttentionLinear,
     TokenTable: Int8TokenTable,
 }
 _CACHE_VERSION = 1
+_LAYERS_A_MAPPING = 20
 _SLOW_TO_CONVERT = 500_000_000  # bytes
 
 logger = logging.getLogger("topicsum")
@@ -94,9 +96,12 @@ def fill(
         weights = read()
     else:
         require_file(path)
-        weights = cached_tensors("int8", digest(_CACHE_VERSION, file_identity(path), expected), read_as_int8)
-        for name in bulk:
-            weight, scale, bias = (weights.pop(f"{name}.{part}") for part in ("weight", "scale", "bias"))
+        stored = partial(cached_tensors, "int8", digest(_CACHE_VERSION, file_identity(path), expected), read_as_int8)
+        weights = {name: tensor for name, tensor in stored().items() if name.rpartition(".")[0] not in bulk}
+        for number, name in enumerate(bulk):
+            if number % _LAYERS_A_MAPPING == 0:  # Layers copy their weights; unmapping the file frees its pages.
+                mapped = stored()
+            weight, scale, bias = (mapped[f"{name}.{part}"] for part in ("weight", "scale", "bias"))
             layer = _INT8_FORMS[type(module.get_submodule(name))]
-            module.set_submodule(name, layer(weight, scale, bias, kernel))
+            module.set_submodule(name, layer(weight, scale, bias.clone(), kernel))
     module.load_state_dict(weights, strict=False, assign=True)

@@ -43,10 +43,10 @@ class Seq2SeqConfig(Settings):
     """Take only the backbone's shape and tokenizer."""
     decoder: TransformerShape = TransformerShape()
     """The fresh decoder. Its width is the encoder's."""
-    document_tokens: int = Field(1024, ge=3)
+    document_tokens: int = Field(default=1024, ge=3)
     side_tokens: PositiveInt = 70
     summary_tokens: PositiveInt = 142
-    label_smoothing: float = Field(0.1, ge=0, lt=1)
+    label_smoothing: float = Field(default=0.1, ge=0, lt=1)
     vision: VisionConfig = VisionConfig()
     architecture: Architecture | None = None
     """Read from the backbone when the model is created."""

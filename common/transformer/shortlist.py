@@ -7,10 +7,10 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from common.text.words import STOP_WORDS
+from common.text.words import REPORTING_WORDS, STOP_WORDS, inflections
 
 _WORD = regex.compile(r"\w+")
-_GLUE = """. , ; : ? ! " ' ( ) - 's 't ." ," .' ,' say says said told tells tell asked according includes including"""
+_GLUE = """. , ; : ? ! " ' ( ) - 's 't ." ," .' ,' """
 # These change what a sentence claims, so they too must come from the source.
 _NEVER_FREE = frozenset(("not", "no", "never", "neither", "nor", "none", "cannot", "without", "nothing", "one", "us"))
 
@@ -28,7 +28,9 @@ class Shortlist(NamedTuple):
 
 def free_tokens(tokenizer: Tokenizer) -> frozenset[int]:
     """Function words and punctuation, which any summary may use. Only whole words, so that none is pieced together."""
-    forms = _forms([*(word for word in STOP_WORDS - _NEVER_FREE if len(word) > 1), "a", *_GLUE.split()])
+    forms = _forms(
+        [*(word for word in STOP_WORDS - _NEVER_FREE if len(word) > 1), "a", *REPORTING_WORDS, *_GLUE.split()]
+    )
     encodings = tokenizer.encode_batch_fast(forms, add_special_tokens=False)
     return frozenset(encoding.ids[0] for encoding in encodings if len(encoding.ids) == 1)
 
@@ -37,7 +39,7 @@ def source_tokens(tokenizer: Tokenizer, text: str) -> set[int]:
     """Those of the text's words wherever they stand in a sentence, and of their plain inflections."""
     words = set(_WORD.findall(text))
     exact = tokenizer.encode_batch_fast([text, *_forms([*words, *text.split()])], add_special_tokens=False)
-    inflected = [f" {form}" for word in words if word.islower() and len(word) > 3 for form in _inflections(word)]
+    inflected = [f" {form}" for word in words if word.islower() for form in inflections(word)]
     whole = (encoding.ids for encoding in tokenizer.encode_batch_fast(inflected, add_special_tokens=False))
     return {token for encoding in exact for token in encoding.ids} | {ids[0] for ids in whole if len(ids) == 1}
 
@@ -46,8 +48,3 @@ def _forms(words: list[str]) -> list[str]:
     """After a space in either case, and as a text's first word."""
     capitals = {word[0].upper() + word[1:] for word in words}
     return [*capitals, *(f" {case}" for case in capitals.union(word[0].lower() + word[1:] for word in words))]
-
-
-def _inflections(word: str) -> set[str]:
-    stem = regex.sub(r"(?:ing|ed|es|s|e)$", "", word)
-    return {stem + ending for ending in ("", "e", "s", "es", "ed", "ing")} if len(stem) > 3 else set()

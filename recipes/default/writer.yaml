@@ -14,5 +14,5 @@ model:
   label_smoothing: 0
 data: {train: runs/default/writer.jsonl, valid_rows: 24}
 training: {epochs: 1, batch_size: 4, learning_rate: 0.001, warmup: 10, keep: 1, save_every: 50, mixed_precision: true}
-decoding: {beam: 1, max_tokens: 142}
+decoding: {beam: 1, max_tokens: 142, block_trigrams: false}  # blocking forces misspellings; repeats are dropped later
 pipeline: {words: 60}

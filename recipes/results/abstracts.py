@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from recipes.results.study import Study, mean_words
 from topicsum import Summarizer
 from topicsum.evaluation.tables import markdown_table
 from topicsum.training.detector_data import boilerplate_lines
+from twag.evidence import Evidence
 from twag.noise import is_prose
 from twag.outline import without_noise
 from twag.pretrained import PretrainedTWAG
@@ -90,11 +91,13 @@ def abstracts(study: Study) -> None:
     shuffled = Summarizer("twag")
     assert isinstance(shuffled.model, PretrainedTWAG)
     chance = torch.Generator().manual_seed(0)
+
+    def at_random(count: int, evidence: Evidence) -> torch.Tensor:
+        return torch.randint(count, evidence.paragraph_words.shape, generator=chance)
+
     for domain in DOMAINS:
         heads = shuffled.model.heads.of(domain)
-        heads.detect = lambda evidence, count=len(heads.identity): torch.randint(  # type: ignore[method-assign, misc]
-            count, evidence.paragraph_words.shape, generator=chance
-        )
+        heads.detect = partial(at_random, len(heads.identity))  # type: ignore[method-assign]
     lines = boilerplate_lines(study.valid("web-pages"), 3000)
     for domain in DOMAINS:
         clean = study.valid(name := f"wikipedia-{domain}")

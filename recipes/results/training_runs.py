@@ -66,9 +66,8 @@ def uss_paper_preset(study: Study) -> None:
         ]
         checkpoint = train(RECIPES / recipe / "paper.yaml", [*settings, *_SHORT])
         example = next(iter(study.valid(name)))
-        print(
-            f"\n### The paper preset on {name}\n\n{loss_table(run)}\n\n{Summarizer(checkpoint)(example.documents, example.sides)}"
-        )
+        summary = Summarizer(checkpoint)(example.documents, example.sides)
+        print(f"\n### The paper preset on {name}", loss_table(run), summary, sep="\n\n", flush=True)
 
 
 def loss_table(run: Path) -> str:

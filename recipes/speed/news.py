@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -91,12 +92,9 @@ def cold_start(data: Path, count: int) -> Rows:
 def long_document(data: Path, count: int) -> Rows:
     stories = [str(example.documents[0]) for example in examples(data, "cnndm", 200)]
 
-    def first(words: int) -> str:
-        return " ".join("\n\n".join(stories).split(" ")[:words])
+    words = "\n\n".join(stories).split(" ")
 
-    systems = {
-        f"{words:,} words": lambda query, text=first(words): summarize(text, query).text for words in (5000, 50_000)
-    }
+    systems = {f"{size:,} words": partial(summarize, " ".join(words[:size])) for size in (5000, 50_000)}
     yield from rows_of("A long document and a query", in_turn(systems, ["the police inquiry", "the election"], "law"))
 
 

@@ -10,12 +10,12 @@ from twag.scheme import load_scheme
 from twag.wording import as_sentence, with_name
 
 MENU = "Skip to content\n\nSign in\n\nThis site uses cookies. Accept all cookies to continue.\n\n"
-STATUS = "The IUCN lists the species as least concern, although the Scandinavian population is endangered and protected by law."
+STATUS = "The IUCN lists the species as least concern, although the population in Sweden is endangered and protected."
 PAGES = [
     MENU + "Adults weigh about three kilograms and have thick fur that turns from brown in summer to white in winter. "
     "They feed mainly on lemmings, voles and the eggs of seabirds.\n\n© 2020 Wildlife Web. All rights reserved.",
     MENU + "The Arctic fox (Vulpes lagopus) is a small fox that lives on the northern tundra.\n\n"
-    "Its range covers northern Canada, Alaska, Greenland, Iceland, Scandinavia and Siberia, and it is found on many islands.",
+    "Its range covers northern Canada, Alaska, Greenland, Iceland, Scandinavia and Siberia, and many islands.",
     f"{STATUS}\n\nSubscribe to our newsletter\n\nThe species was first described by Carl Linnaeus in 1758 and was long "
     "placed in its own genus, Alopex. Four subspecies are recognised.",
     STATUS.replace("although", "though"),

@@ -26,7 +26,7 @@ from topicsum.evaluation.rouge import ngrams
 
 class ExtractorConfig(Settings):
     sentences: PositiveInt = 3
-    document_tokens: int = Field(512, ge=3)
+    document_tokens: int = Field(default=512, ge=3)
 
 
 class Extractor(Model):
@@ -119,7 +119,7 @@ class BertSumExt(Extractor):
 
 
 class SideNetConfig(ExtractorConfig):
-    words: int = Field(50_000, ge=5)
+    words: int = Field(default=50_000, ge=5)
     embedding: PositiveInt = 200
     filters: PositiveInt = 50
     """For each kernel width from 1 to 7."""

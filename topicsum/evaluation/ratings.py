@@ -65,7 +65,7 @@ def _read_cells(path: Path) -> dict[tuple[str, str], Any]:
     """By item and column, so that rows may be sorted and columns moved."""
     with blame(path, "not a readable workbook", Exception):
         book = load_workbook(path, data_only=True)
-    cells = {}
+    cells: dict[tuple[str, str], Any] = {}
     for sheet in book:
         header, *rows = list(sheet.values) or [()]
         for row in rows:

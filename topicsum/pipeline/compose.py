@@ -34,7 +34,9 @@ def _introduced(material: Material, written: Sequence[Line], length: Length) -> 
     """A summary may not open with a pronoun, so the source sentence that it refers to goes first."""
     if written and _PERSON.match(written[0].text) and length.sentences != 1:
         source = written[0].sources[0]
-        if leans_back(material, source) and (context := with_context(material, source, 4)[:-1]):
+        if not leans_back(material, source):  # The source has the name that the model left out.
+            return [quote(material, source, written[0].topic), *written[1:]]
+        if context := with_context(material, source, 6)[:-1]:
             opening = quote(material, context[0], written[0].topic)
             if length.has_room([opening.text], written[0].text):
                 return [opening, *written]

@@ -32,6 +32,8 @@ class Draft:
     ranked: list[int]  # the sentences that may be quoted, best first
     topics: list[Topic] = field(default_factory=list)
     picture_vectors: Tensor | None = None
+    own_words: bool = False
+    """The model was held to the words of its window."""
     length: Length | None = None
     """The job's length, if the writer has fitted it to what it read."""
     answer: int | None = None

@@ -48,7 +48,7 @@ def finish(job: Job, draft: Draft, grounded: bool) -> Summary:
     material, length, lines = job.material, draft.length or job.length, []
     for text, window, topic, quoted in draft.written:
         if grounded and not quoted:
-            line = ground(text, material, window, topic)
+            line = ground(text, material, window, topic, draft.own_words)
         else:
             line = Line(text, find_sources(text, material, window) or window[:1], topic)
         lines += [line] if line and line.sources else []

@@ -8,11 +8,12 @@ import regex
 from common.text.facts import Facts
 from common.text.features import grams
 from common.text.sentences import SPEAKER, close_sentence
-from common.text.words import stems
+from common.text.words import REPORTING_WORDS, content_terms, inflections, stems, terms
 from topicsum.pipeline.material import Material
 
 _MOST_SOURCES = 3
-_LEAST_SUPPORT = 0.6  # the share of a sentence's content words that its sources must hold
+_UNRELATED = 0.3  # a sentence with less than this share of its words in the window is dropped
+_STUTTERED_MARK = regex.compile(r"(\p{Pi}|['\"]) \1 \1")
 _NEGATION = regex.compile(r"\b(?:not|no|never|neither|nor|without|cannot|none)\b|n['’]t\b", regex.IGNORECASE)
 _NEGATED = regex.compile(r"(?:\b(?:not|never|cannot)|n['’]t) ((?:\w+ ){0,2}?\w{4,}(?: \w+)?)", regex.IGNORECASE)
 
@@ -46,22 +47,38 @@ def find_sources(text: str, material: Material, window: Sequence[int]) -> list[i
     return sources
 
 
-def ground(text: str, material: Material, window: Sequence[int], topic: str | None = None) -> Line | None:
-    """The sentence with its sources, a source sentence in its place, or None if it has no source at all."""
+def ground(
+    text: str, material: Material, window: Sequence[int], topic: str | None = None, own_words: bool = False
+) -> Line | None:
+    """The sentence with its sources, a source sentence in its place, or None if it has no source at all.
+
+    With `own_words` the model was held to the source's words, so any other is one that it pieced together.
+    """
     sources = find_sources(text, material, window)
     if not sources or not stems(text):
         return None
+    read = " ".join(material.sentences[index].spoken for index in window)
     own = set(stems(text))
-    known = {stem for index in window for stem in stems(material.sentences[index].spoken)}
-    if len(own & known) < _LEAST_SUPPORT / 2 * len(own):
+    if len(own & set(stems(read))) < _UNRELATED * len(own):
         return None
-    supported = len(own & known) >= _LEAST_SUPPORT * len(own)
-    # Against what the model read: a name from elsewhere in the document would be as much a guess as any other.
-    facts = Facts(material.sentences[index].spoken for index in window)
-    one_voice = len({material.sentences[index].speaker for index in sources}) == 1
-    if supported and one_voice and not facts.missing_from(text) and _keeps_negation(text, material, sources):
+    if _is_supported(text, read, material, sources, own_words):
         return Line(_attributed(close_sentence(text[0].upper() + text[1:]), material, sources), sources, topic)
     return quote(material, sources[0], topic, replaced=True)
+
+
+def _is_supported(text: str, read: str, material: Material, sources: Sequence[int], own_words: bool) -> bool:
+    """Names must be among what the model read, and numbers in the very sentences that this one draws on."""
+    cited = [material.sentences[index] for index in sources]
+    unknown = (
+        set(content_terms(text)) - REPORTING_WORDS - {form for word in set(terms(read)) for form in inflections(word)}
+    )
+    stray = [item for item in Facts(sentence.spoken for sentence in cited).missing_from(text) if item[0].isdigit()]
+    return (
+        not (unknown and (own_words or 2 * len(unknown) > len(content_terms(text))))
+        and not (stray or Facts([read]).missing_from(text) or _STUTTERED_MARK.search(text))
+        and len({sentence.speaker for sentence in cited}) == 1
+        and _keeps_negation(text, material, sources)
+    )
 
 
 def _attributed(text: str, material: Material, sources: Sequence[int]) -> str:
@@ -88,4 +105,4 @@ def _keeps_negation(text: str, material: Material, sources: Sequence[int]) -> bo
 
 def repeats(text: str, earlier: Sequence[str], share: float = 0.7) -> bool:
     own = set(stems(text))
-    return any(len(own & set(stems(other))) > share * len(own) for other in earlier)
+    return any(len(own & other) > share * min(len(own), max(4, len(other))) for other in map(set, map(stems, earlier)))

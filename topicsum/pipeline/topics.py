@@ -6,27 +6,33 @@ import torch
 from torch import Tensor
 
 from common.model import Model, Source
+from topicsum.pipeline.material import Material
 from topicsum.summary import Evidence, Topic
 from uss.model import USS
 from uss.unified_topic_model import Bags
 
 _SHOWN = 5
+_NAMING_CHARACTERS = 10_000
 _LEAST_SHARE = 0.15  # of the strongest topic's weight
 
 
 @torch.inference_mode()
-def describe_topics(model: Model, source: Source) -> tuple[list[Topic], Evidence]:
+def describe_topics(model: Model, source: Source, material: Material) -> tuple[list[Topic], Evidence]:
     if not isinstance(model, USS):
         return [], Evidence()
     words = model.vocabulary.words
     bags = Bags.of([source], model.vocabulary, model.vision.width, model.device)
     inferred = model.utm.infer(bags)
-    theta, unused = inferred.theta[0].float(), bags.document[0].clone()
+    opening = model.vocabulary.bags([material.texts[0][:_NAMING_CHARACTERS]])[0].to(model.device)
+    theta, unused = inferred.theta[0].float(), 2 * bags.document[0] + opening
     top_words = model.utm.top_words(words)
-    topics, shown = [], []
+    topics: list[Topic] = []
+    shown = []
     for index in theta.argsort(descending=True)[:_SHOWN].tolist():
         # A topic is named by those of its words that this text holds.
-        if theta[index] >= _LEAST_SHARE * theta.max() and (own := model.utm.naming_words(index, unused)):
+        if theta[index] >= _LEAST_SHARE * theta.max() and len(own := model.utm.naming_words(index, unused)) > bool(
+            topics
+        ):
             unused[own] = 0
             topics.append(Topic(", ".join(words[word] for word in own), float(theta[index]), top_words[index]))
             shown.append(index)

@@ -19,7 +19,7 @@ from topicsum.pipeline.window import fill_window
 
 # A narrow window, in multiples of the summary's length. It is both faster and more to the point.
 _STEERED_WINDOW, _OPEN_WINDOW = 1.15, 8.0
-_STEERED_LENGTH, _OPEN_LENGTH = 1.2, 0.8  # of the default; a side asks for detail, and no side for the gist
+_STEERED_LENGTH, _OPEN_LENGTH = 1.2, 0.75  # of the default; a side asks for detail, and no side for the gist
 _LEAST_WORDS = 25
 _COMPRESSION = 0.9  # made to say more than this share of what it read, a model invents
 _EMPHASIS = 0.15
@@ -39,14 +39,14 @@ def write_windows(
     drafts = []
     for job, weight, (length, windows, sources) in zip(jobs, weights, plans, strict=True):
         written = [Written(sentence, window) for window in windows for sentence in whole_sentences(next(texts))]
-        draft = Draft(written, weight.ranked(), picture_vectors=weight.picture_vectors, length=length)
+        draft = Draft(written, weight.ranked(), picture_vectors=weight.picture_vectors, own_words=narrow, length=length)
         draft.answer = draft.ranked[0] if weight.steered and weight.salience.max() >= _ANSWER else None
         if narrow and not weight.steered and written and _VAGUE_OPENING.match(written[0].text):
             draft.answer = next(
                 (index for index in draft.ranked[:3] if not job.material.sentences[index].position), None
             )
         read = replace(sources[0], passages=[passage for source in sources for passage in source.passages], emphasis=())
-        draft.topics, draft.evidence = describe_topics(model, sources[0] if len(sources) == 1 else read)
+        draft.topics, draft.evidence = describe_topics(model, sources[0] if len(sources) == 1 else read, job.material)
         drafts.append(draft)
     return drafts
 

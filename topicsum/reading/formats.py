@@ -126,13 +126,14 @@ def read_vtt(path: Path) -> Document:
         captions = webvtt.from_string(_decoded(path).lstrip())
     return _from_cues(
         (cue.start_in_seconds + cue.start_time.milliseconds / 1000, cue.voice, html.unescape(cue.text))
-        for cue in captions
+        for cue in captions.captions
     )
 
 
 def _from_cues(cues: Iterable[tuple[float, str | None, str]]) -> Document:
     """Cues run on into sentences, with a new line for each speaker."""
-    pieces, starts, size = [], [], 0
+    pieces: list[str] = []
+    starts, size = [], 0
     shown: list[str] = []
     speaker = None
     for seconds, voice, text in cues:
