@@ -113,7 +113,8 @@ def as_id(value: Any, place: str) -> str:
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, str | int) or not str(value).strip():
         raise InputError(f"{place}: the id must be text or a whole number, not {value!r}")
-    return str(value).strip()
+    text = str(value).strip()
+    return text.removesuffix(".0") if text.removesuffix(".0").isdigit() else text  # as a spreadsheet may write 12
 
 
 def claim_id(places: DiskTable, row_id: str, source: object, place: str) -> None:

@@ -94,6 +94,8 @@ def _csv_rows(path: Path, key_columns: set[str]) -> Iterator[Row]:
                 raise InputError(
                     f"{path}, {place}: {len(cells)} cells under {len(header)} columns; is a cell unquoted?"
                 )
+            if any(cell.strip() for cell in cells) and not key_columns.intersection(header[: len(cells)]):
+                raise InputError(f"{path}, {place}: only {len(cells)} cells under {len(header)} columns")
             if any(cell.strip() for cell in cells) and [fold(cell) for cell in cells] != header:
                 yield Row(place, dict(zip(header, chain(cells, [""] * len(header)), strict=False)))
 

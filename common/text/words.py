@@ -14,6 +14,7 @@ _LENGTH_UNIT = regex.compile(
 )
 _TERM = regex.compile(rf"[{CJK}]|(?:[{_UNSPACED}]\p{{M}}*)|[[\p{{L}}\p{{N}}\p{{M}}]--[{CJK}{_UNSPACED}]]+", regex.V1)
 _CJK_LINE_BREAK = regex.compile(rf"(?<=[{CJK}，、。])\s*\n\s*(?=[{CJK}，、。])")
+_COLOUR_CODE = regex.compile(r"\x1b\[[\d;]*m")
 _INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0xFEFF, 0x2060, *range(9), *range(14, 28)])
 
 STOP_WORDS = frozenset(
@@ -83,6 +84,8 @@ def inflections(word: str) -> set[str]:
 
 def one_line(text: str) -> str:
     """The text with its layout removed: single spaces, composed accents and no invisible characters."""
+    if "\x1b" in text:
+        text = _COLOUR_CODE.sub("", text)
     if "\n" in text:
         text = _CJK_LINE_BREAK.sub("", text)
     return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Self
+from weakref import WeakValueDictionary
 
 import regex
 import torch
@@ -32,6 +33,8 @@ from common.transformer.stepper import TransformerStepper
 
 _SPACE_BY_CJK = regex.compile(rf" (?=[{CJK}\u3000-\u303f\uff00-\uffef])|(?<=[{CJK}\u3000-\u303f\uff00-\uffef]) ")
 _MOST_CHARACTERS_A_TOKEN = 32
+# These are never trained or moved, so models on the same frozen backbone share one.
+_INT8_BACKBONES: WeakValueDictionary[object, Backbone] = WeakValueDictionary()
 
 
 class Seq2SeqConfig(Settings):
@@ -102,8 +105,15 @@ class Seq2Seq(Model):
         return "backbone" if self.config.frozen and self.architecture.is_bart and not self.config.from_scratch else None
 
     def load_borrowed(self, precision: Precision) -> None:
-        if self.borrowed():
-            self.backbone.load_pretrained(self.config.backbone, precision)
+        if not self.borrowed():
+            return
+        key = file_identity(model_file(self.config.backbone, WEIGHTS))
+        if precision == "int8" and (loaded := _INT8_BACKBONES.get(key)):
+            self.backbone = loaded
+            return
+        self.backbone.load_pretrained(self.config.backbone, precision)
+        if precision == "int8":
+            _INT8_BACKBONES[key] = self.backbone
 
     def tokenize(self, text: str, limit: int, continued: bool = False) -> list[int]:
         """`continued` text follows other text, after a space."""

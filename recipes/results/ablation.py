@@ -21,7 +21,7 @@ from topicsum.pipeline.length import DEFAULT_WORDS, Length
 from topicsum.pipeline.material import Material
 from topicsum.pipeline.select import Selector, Weights
 
-_SHORT_RUN = ["data.train_rows=5000"]
+_SHORT_RUN = ["data.train_rows=4000"]
 _VARIANTS = {
     "default": [],
     "no-utm": ["model.unified_topics=false"],
@@ -80,15 +80,11 @@ def selector_ablation(study: Study) -> None:
 
 
 def writer_ablation(study: Study) -> None:
-    closed = Summarizer("uss")
+    closed, rows = Summarizer("uss"), study.valid("newts")
     for name, weight in closed.model.named_parameters():
         if name.endswith("gate"):
             weight.data.zero_()
-    for name in ("cnndm", "newts"):
-        rows = study.valid(name)
-        systems = {
-            "uss": study.summaries(name, rows, study.uss),
-            "gates closed": study.summaries(f"{name}-closed", rows, closed),
-        }
-        study.compare(f"The writer's gates on {name}", rows, systems)
-    print(f"\nFocus with the gates closed: {focus(study, systems['gates closed'])}")
+    without = study.summaries("newts-closed", rows, closed)
+    systems = {"uss": study.summaries("newts", rows, study.uss), "gates closed": without}
+    study.compare("The writer's gates on newts", rows, systems)
+    print(f"\nFocus with the gates closed: {focus(study, without)}")

@@ -12,6 +12,7 @@ from topicsum.cli.errors import run_command
 
 PARTS = {
     "text": text_sides.text_sides,
+    "newts-all": text_sides.all_of_newts,
     "unrelated": text_sides.unrelated_sides,
     "pictures": pictures.pictures,
     "detectors": abstracts.detectors,

@@ -25,9 +25,12 @@ REPORTED_ROWS = {"newts": 150, "cnndm": 200}
 class Study:
     data: Path
     work: Path
+    every_row: bool = False
 
     def valid(self, name: str, **columns: str) -> Dataset:
-        return Dataset(self.data / name / "valid.jsonl.gz", columns, REPORTED_ROWS.get(name))
+        return Dataset(
+            self.data / name / "valid.jsonl.gz", columns, None if self.every_row else REPORTED_ROWS.get(name)
+        )
 
     @cached_property
     def uss(self) -> Summarizer:

@@ -41,6 +41,15 @@ def text_sides(study: Study) -> None:
             print("\n" + markdown_table(["System", "Asked topic less the other, ROUGE-1"], margins))
 
 
+def all_of_newts(study: Study) -> None:
+    """Three quarters of these rows were used in tuning."""
+    whole = Study(study.data, study.work, every_row=True)
+    rows = whole.valid("newts")
+    ours = whole.summaries("newts-all", rows, study.uss)
+    whole.compare("newts, all rows", rows, {"uss": ours, "lead3": "lead3", "lead, as long": f"lead@{mean_words(ours)}"})
+    print(f"\nAsked topic less the other: {focus(whole, ours)}")
+
+
 def unrelated_sides(study: Study) -> None:
     """News gets meetings' queries, and meetings get news topics."""
     for name, donor in (("cnndm", "qmsum"), ("qmsum", "newts")):

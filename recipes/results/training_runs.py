@@ -54,12 +54,12 @@ def topic_models(study: Study) -> None:
 
 
 def uss_paper_preset(study: Study) -> None:
-    for name, recipe, tokens in (("wikihow", "wikihow", 128), ("thucnews", "vmsmo", 96)):
+    for name, recipe, tokens, steps in (("wikihow", "wikihow", 128, 120), ("thucnews", "vmsmo", 48, 70)):
         data, run = study.data / name, study.work / "paper" / name
         settings = [f"output={run}", f"data.train={data / 'train.jsonl.gz'}", f"data.valid={data / 'valid.jsonl.gz'}"]
         settings += [f"model.document_tokens={tokens}", "model.topics.words=5000", "decoding.min_tokens=10"]
         settings += [
-            "training.steps=120",
+            f"training.steps={steps}",
             "training.batch_size=6",
             "training.warmup=20",
             "training.learning_rate=0.0003",

@@ -116,7 +116,7 @@ def test_batches_and_threads_give_the_same_as_single_calls():
 
 def test_beam_search_and_bfloat16():
     assert "percent" in check(summarize(TRAM, "effect on rents", decoding=Decoding(beam=3, length_penalty=0.8)))
-    assert "percent" in check(Summarizer(precision="bfloat16")(TRAM, "effect on rents", sentences=1))
+    assert "percent" in check(Summarizer(precision="bfloat16")(TRAM, "effect on rents"))
 
 
 def test_several_inputs_give_one_summary(tmp_path):
@@ -130,6 +130,7 @@ def test_several_inputs_give_one_summary(tmp_path):
     [
         ((" \n",), {}, "the text is empty"),
         (([],), {}, "the text is empty"),
+        (("?! " * 99,), {}, "only symbols"),
         ((b"bytes",), {}, "not bytes"),
         (("report.pdf",), {}, r"pass Path\('report.pdf'\)"),
         ((TRAM, "photo.jpg"), {}, r"pass Path\('photo.jpg'\)"),

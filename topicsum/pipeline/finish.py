@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from torch import Tensor
 
+from common.errors import InputError
 from common.text.sentences import join_sentences, sentence_offsets, split_sentences
 from common.text.words import one_line
 from topicsum.pipeline.compose import compose
@@ -20,8 +21,8 @@ BARE_SOURCES = 200  # sentences searched for the sources of a bare model's outpu
 
 
 def is_short(material: Material, asked: Length | None) -> bool:
-    if not material.sentences:
-        return True
+    if not material.sentences and material.words > (min(asked.aim, asked.most) if asked else DEFAULT_WORDS):
+        raise InputError("document: the text has only symbols, and no words")
     if asked and asked.sentences:
         return len(material.sentences) <= asked.sentences
     return material.words <= (asked.most if asked else DEFAULT_WORDS)

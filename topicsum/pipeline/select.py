@@ -12,11 +12,13 @@ from torch.nn import functional
 from common.checkpoint import load_checkpoint
 from common.media.encoder import ImageEncoder
 from common.text.sentences import split_sentences
+from common.text.words import count_words
 from topicsum.kinds import class_of
 from topicsum.pipeline.material import Material
 from uss.salience import Cue, Salience
 
-_RELATED = 0.72  # below this a side is set aside; it is above a half because few training sides were unrelated
+_LIKELY, _SURE = 0.7, 0.88  # both above a half, because few training sides were unrelated
+_BRIEF = 3  # words
 _NEIGHBOUR = 0.15
 _MOST_CUES = 12
 
@@ -41,8 +43,8 @@ class Selector:
     def weigh(self, material: Material) -> Weights:
         """Each side steers on its own, so that none drowns another, and one that is unrelated does not steer at all."""
         english, pictures = material.language == "en", self.bridge(material)
-        votes = [self.model.weigh(material.features, cue, english) for cue in self.cues(material, pictures)]
-        if related := [salience * belief for salience, belief in votes if belief >= _RELATED]:
+        votes = [(cue, *self.model.weigh(material.features, cue, english)) for cue in self.cues(material, pictures)]
+        if related := [salience * belief for cue, salience, belief in votes if _is_related(cue, belief)]:
             return Weights(_shared_with_neighbours(material, torch.stack(related).sum(0)), True, pictures)
         return Weights(self.model.weigh(material.features, None, english)[0], False, pictures)
 
@@ -75,6 +77,11 @@ class Selector:
         groups = [list(rows) for _, rows in groupby(range(len(items)), items.__getitem__)]
         groups = sorted(groups, key=lambda rows: -float(match[rows].max()))[:_MOST_CUES]
         return [Cue(functional.normalize((10 * match[rows]).softmax(0) @ vectors[rows], dim=0)) for rows in groups]
+
+
+def _is_related(cue: Cue, belief: float) -> bool:
+    """A picture or a word or two never matches closely, so it gets the benefit of the doubt."""
+    return belief >= (_LIKELY if count_words(cue.text) <= _BRIEF else _SURE)
 
 
 def _shared_with_neighbours(material: Material, salience: Tensor) -> Tensor:

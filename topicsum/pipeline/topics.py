@@ -13,7 +13,7 @@ from uss.unified_topic_model import Bags
 
 _SHOWN = 5
 _NAMING_CHARACTERS = 10_000
-_LEAST_SHARE = 0.15  # of the strongest topic's weight
+_LEAST_WEIGHT = 0.08  # for any but the strongest topic
 
 
 @torch.inference_mode()
@@ -30,7 +30,7 @@ def describe_topics(model: Model, source: Source, material: Material) -> tuple[l
     shown = []
     for index in theta.argsort(descending=True)[:_SHOWN].tolist():
         # A topic is named by those of its words that this text holds.
-        if theta[index] >= _LEAST_SHARE * theta.max() and len(own := model.utm.naming_words(index, unused)) > bool(
+        if theta[index] >= _LEAST_WEIGHT * bool(topics) and len(own := model.utm.naming_words(index, unused)) > bool(
             topics
         ):
             unused[own] = 0

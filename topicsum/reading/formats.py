@@ -17,6 +17,7 @@ from topicsum.reading.document import Document
 
 MAX_CHARACTERS = 10_000_000
 MAX_TEXT_BYTES = 50_000_000
+MAX_TAGS = 500_000
 MAX_PAGES = 5000
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_XML_BYTES = 100_000_000
@@ -46,7 +47,10 @@ def read_markdown(path: Path) -> Document:
 def read_html(path: Path) -> Document:
     import trafilatura
 
-    text = trafilatura.extract(_decoded(path), include_comments=False) or ""
+    page = _decoded(path, MAX_TEXT_BYTES)
+    if page.count("<") > MAX_TAGS:
+        raise InputError(f"{path}: over the limit of {MAX_TAGS:,} HTML tags")
+    text = trafilatura.extract(page, include_comments=False) or ""
     return _from_paragraphs(text.splitlines())
 
 
@@ -156,15 +160,17 @@ def _from_paragraphs(paragraphs: Iterable[str]) -> Document:
     return Document("\n\n".join(text for paragraph in paragraphs if (text := paragraph.strip())))
 
 
-def _decoded(path: Path) -> str:
+def _decoded(path: Path, most: int = MAX_CHARACTERS) -> str:
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise InputError(f"{path}: over the limit of {MAX_TEXT_BYTES // 10**6} MB for a text file")
-    return decode(path.read_bytes(), path)
+    text = decode(path.read_bytes(), path)
+    check_length(len(text), path, most)
+    return text
 
 
-def check_length(characters: int, name: object) -> None:
-    if characters > MAX_CHARACTERS:
-        raise InputError(f"{name}: over the limit of {MAX_CHARACTERS:,} characters")
+def check_length(characters: int, name: object, most: int = MAX_CHARACTERS) -> None:
+    if characters > most:
+        raise InputError(f"{name}: over the limit of {most:,} characters")
 
 
 READERS: dict[str, Callable[[Path], Document]] = {

@@ -9,6 +9,7 @@ for (const article of document.querySelectorAll("article")) {
     if (scroll && marks.length) sources.scrollTo({ top: marks[0].offsetTop - sources.clientHeight / 3 });
   };
 
+  if (sentences.length) select(sentences[0], true);
   for (const sentence of sentences) {
     for (const event of ["mouseenter", "focus"]) sentence.addEventListener(event, () => select(sentence, true));
   }

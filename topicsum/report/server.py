@@ -85,7 +85,7 @@ def _form(gradio: Any, summarizer: Summarizer) -> Any:
             files = gradio.File(label="Or files", file_count="multiple", height=190)
             with gradio.Column(scale=2):
                 side = gradio.Textbox(label="Side", placeholder="A query, title or caption")
-                words = gradio.Number(None, label="Most words", precision=0, placeholder="About 60")
+                words = gradio.Number(0, label="Most words (0 for about 60)", precision=0)
             media = gradio.File(label="Images or video", file_count="multiple", height=190)
         button = gradio.Button("Summarize", variant="primary")
         result = gradio.HTML(padding=False)
