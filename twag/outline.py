@@ -12,7 +12,7 @@ from torch.nn import functional
 from common.text.features import NEEDS_CONTEXT
 from common.text.sentences import ends_sentence
 from common.text.vocabulary import Vocabulary
-from common.topics.neural import NeuralTopicModel, scale_bags
+from common.topics.neural import NeuralTopicModel, naming_words, scale_bags
 from twag.evidence import Evidence
 from twag.heads import MOST_SENTENCES, OTHER, Heads
 from twag.noise import is_boilerplate
@@ -200,7 +200,7 @@ def _learned_groups(evidence: Evidence, salience: Tensor, topic_model: TopicMode
     )
     group_of[best] = groups
     names = [
-        ", ".join(vocabulary.words[word] for word in model.naming_words(topic, counts)) or "Other"
-        for topic, counts in zip(topics.tolist(), members @ bags, strict=True)
+        ", ".join(vocabulary.words[word] for word in naming_words(topic, counts)) or "Other"
+        for topic, counts in zip(model.distinctiveness()[topics], members @ bags, strict=True)
     ]
     return names, group_of[evidence.paragraph_of]

@@ -114,15 +114,16 @@ class NeuralTopicModel(nn.Module):
         log_words = self.topic_words.float().log_softmax(-1)
         return log_words - _LIFT * log_words.logsumexp(0)
 
-    def naming_words(self, topic: int, counts: Tensor, size: int = 3) -> list[int]:
-        """The words of a text, given as counts [V], that best name the topic in it."""
-        scores, words = self.distinctiveness()[topic].topk(min(_NAMING_WORDS, len(counts)))
-        ranked = words[(scores + counts[words].log()).argsort(descending=True)[:size]]
-        return list(ranked[counts[ranked] > 0].tolist())
-
     def top_words(self, words: list[str], count: int = 10) -> list[list[str]]:
         best = self.distinctiveness().topk(min(count, len(words))).indices
         return [[words[index] for index in topic] for topic in best.tolist()]
+
+
+def naming_words(distinctiveness: Tensor, counts: Tensor, size: int = 3) -> list[int]:
+    """The words of a text that best name one topic in it. Both arguments are [V]."""
+    scores, words = distinctiveness.topk(min(_NAMING_WORDS, len(counts)))
+    ranked = words[(scores + counts[words].log()).argsort(descending=True)[:size]]
+    return list(ranked[counts[ranked] > 0].tolist())
 
 
 def maximum_mean_discrepancy(first: Tensor, second: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from common.errors import InputError
-from recipes.results import ablation, abstracts, pictures, text_sides, training_runs
+from recipes.results import ablation, abstracts, metrics, pictures, text_sides, training_runs
 from recipes.results.study import Study
 from topicsum.cli.errors import run_command
 
@@ -21,6 +21,7 @@ PARTS = {
     "facts": text_sides.facts,
     "selector": ablation.selector_ablation,
     "writer": ablation.writer_ablation,
+    "metrics": metrics.agreement,
     "topics": training_runs.topic_models,
     "fine-tuning": training_runs.uss_fine_tuned,
     "uss-paper": training_runs.uss_paper_preset,

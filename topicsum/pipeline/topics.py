@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from common.model import Model, Source
+from common.topics.neural import naming_words
 from topicsum.pipeline.material import Material
 from topicsum.summary import Evidence, Topic
 from uss.model import USS
@@ -25,16 +26,16 @@ def describe_topics(model: Model, source: Source, material: Material) -> tuple[l
     inferred = model.utm.infer(bags)
     opening = model.vocabulary.bags([material.texts[0][:_NAMING_CHARACTERS]])[0].to(model.device)
     theta, unused = inferred.theta[0].float(), 2 * bags.document[0] + opening
-    top_words = model.utm.top_words(words)
+    distinctiveness = model.utm.distinctiveness()
     topics: list[Topic] = []
     shown = []
     for index in theta.argsort(descending=True)[:_SHOWN].tolist():
         # A topic is named by those of its words that this text holds.
-        if theta[index] >= _LEAST_WEIGHT * bool(topics) and len(own := model.utm.naming_words(index, unused)) > bool(
-            topics
-        ):
+        own = naming_words(distinctiveness[index], unused)
+        if own and (not topics or (len(own) > 1 and theta[index] >= _LEAST_WEIGHT)):
             unused[own] = 0
-            topics.append(Topic(", ".join(words[word] for word in own), float(theta[index]), top_words[index]))
+            top = [words[word] for word in distinctiveness[index].topk(min(10, len(words))).indices.tolist()]
+            topics.append(Topic(", ".join(words[word] for word in own), float(theta[index]), top))
             shown.append(index)
 
     def shares(logits: Tensor) -> list[float]:
