@@ -23,7 +23,7 @@ from twag.wording import as_sentence, has_roles, list_items, with_name
 _NOISE_ABOVE = 0.85  # probability; losing a fact costs more than keeping a menu
 _SAME_PARAGRAPH, _SAME_SENTENCE = 0.97, 0.85  # cosines
 _CANDIDATES = 60  # of each topic
-_COVERED_WORDS = 15  # with fewer, the sources do not cover a topic
+_COVERED_WORDS = 8  # with fewer, the sources do not cover a topic
 _LEARNED_TOPICS, _LEARNED_PARAGRAPHS = 4, 300
 _UNPLANNED_SENTENCES = 4
 _WEAK, _WORDY, _NAMED = 1.0, 0.015, 2.0  # in log-salience; the second is for each word past 20

@@ -16,7 +16,7 @@ from common.text.embedding import ENGLISH, sentence_encoder
 from common.text.prose import Sentence, read_sentences
 from common.text.sentences import ends_sentence, join_sentences, split_sentences
 from common.text.vocabulary import Vocabulary
-from common.text.words import stems
+from common.text.words import terms
 from common.transformer.decoder import Memory
 from common.transformer.layers import MASKED
 from common.transformer.seq2seq import Seq2Seq, Seq2SeqConfig
@@ -28,7 +28,7 @@ from twag.redundancy import is_redundant
 from twag.scheme import Scheme, load_scheme
 
 _FOCUS = 5.0  # added to the logits of the sentence that a step starts from
-_ON_PLAN, _LEAST_KEPT = 0.9, 0.5  # shares of the written words, and of the planned ones
+_LEAST_KEPT = 0.5  # of the planned sentence's words
 _SHORTEST, _LONGEST = 8, 90  # tokens in a sentence
 _LESSONS_KEPT = 4096
 
@@ -115,13 +115,18 @@ class PretrainedTWAG(Seq2Seq):
     @torch.inference_mode()
     def _write_step(self, step: Step, memory: Memory, written: list[str], decoding: Decoding) -> str:
         source = Source(
-            [step.text], enough=lambda text: len(split_sentences(text)) > 1, min_tokens=_SHORTEST, own_words=True
+            [step.text],
+            enough=lambda text: len(split_sentences(text)) > 1,
+            min_tokens=_SHORTEST,
+            own_words=self.config.frozen,
         )
         (ids,) = self.continue_from(self.tokenize("".join(written[-1:]), 2 * _LONGEST), [source], [memory], decoding)
         text = next(iter(split_sentences(self.detokenize(ids))), "")
-        own, planned = set(stems(text)), set(stems(step.text))
-        # A decoder that strays from its step, or cuts it to a stub, is overruled.
-        on_plan = len(own & planned) >= max(_ON_PLAN * len(own), _LEAST_KEPT * len(planned))
+        # Only a fine-tuned decoder may reword. A frozen one invents when it does, so it may only shorten.
+        own, planned = terms(text), terms(step.text)
+        remaining = iter(planned)
+        shortens = len(own) >= _LEAST_KEPT * len(planned) and all(word in remaining for word in own)
+        on_plan = shortens or not self.config.frozen
         return text if on_plan and ends_sentence(text) else step.text
 
     def write(self, sources: Sequence[Source], decoding: Decoding) -> list[str]:

@@ -32,7 +32,7 @@ def write_abstract(model: Model, selector: Selector, job: Job, decoding: Decodin
         for name, count in counts.most_common()
     ]
     topic_of = {index: outline.topics[topic] for index, topic in outline.topic_of.items()}
-    return Draft(written, list(topic_of), topics, own_words=True, topic_of=topic_of)
+    return Draft(written, list(topic_of), topics, own_words=model.config.frozen, topic_of=topic_of)
 
 
 def _headings(model: PretrainedTWAG, domain: str, topic: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import html
 import threading
+import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -45,6 +46,7 @@ def read_markdown(path: Path) -> Document:
 
 
 def read_html(path: Path) -> Document:
+    warnings.filterwarnings("ignore", "SOCKS support")  # from trafilatura's downloader, which is never used
     import trafilatura
 
     page = _decoded(path, MAX_TEXT_BYTES)
