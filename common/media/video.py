@@ -9,6 +9,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 from av.video import VideoFrame, VideoStream
+from av.video.reformatter import VideoReformatter
 
 from common.errors import InputError, blame, import_extra
 from common.files import require_file
@@ -98,13 +99,13 @@ def _decode(stream: VideoStream, packet: av.Packet | None) -> list[VideoFrame]:
 
 
 def _read_with_pyav(path: Path, wanted: list[int], packets: list[_Packet]) -> Iterator[VideoFrameSample]:
-    done = 0
+    done, to_rgb = 0, VideoReformatter()  # one for all frames, since setting it up costs more than using it
     times = sorted(packet.time for packet in packets if packet.shown and packet.time is not None)
     if times and len(set(times)) == sum(packet.shown for packet in packets):
         for frame in _decode_only(path, {times[number] for number in wanted}, packets):
             if frame.pts != times[wanted[done]]:
                 break
-            yield _sample(wanted[done], frame, times[0])
+            yield _sample(wanted[done], frame, times[0], to_rgb)
             done += 1
             if done == len(wanted):
                 return
@@ -116,7 +117,7 @@ def _read_with_pyav(path: Path, wanted: list[int], packets: list[_Packet]) -> It
         for number, frame in zip(range(wanted[-1] + 1), frames, strict=False):
             start = start if number else frame.pts or 0
             if number in remaining:
-                yield _sample(number, frame, start)
+                yield _sample(number, frame, start, to_rgb)
 
 
 def _with_flush(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet | None]:
@@ -146,9 +147,9 @@ def _decode_only(path: Path, times: set[int], packets: list[_Packet]) -> Iterato
                         yield frame
 
 
-def _sample(number: int, frame: VideoFrame, start: int) -> VideoFrameSample:
+def _sample(number: int, frame: VideoFrame, start: int, to_rgb: VideoReformatter) -> VideoFrameSample:
     seconds = ((frame.pts or 0) - start) * (frame.time_base or 0)
-    return VideoFrameSample(number, float(seconds), np.rot90(frame.to_ndarray(format="rgb24"), frame.rotation // 90))
+    return VideoFrameSample(number, float(seconds), np.rot90(to_rgb.reformat(frame, format="rgb24").to_ndarray(), frame.rotation // 90))
 
 
 def _read_with_decord(path: Path, wanted: list[int]) -> Iterator[VideoFrameSample]:

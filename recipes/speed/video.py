@@ -78,6 +78,8 @@ def video(data: Path, count: int) -> Iterator[list[str]]:
             clips[f"20 s of 720p {name}"] = _recoded(originals[0], Path(folder, f"{codec}.{suffix}"), codec, options)
         for name, path in clips.items():
             readers = {"topicsum": _with_topicsum, "decord": _with_decord, "OpenCV": _with_opencv}
+            if path.suffix == ".webm":
+                del readers["decord"]  # It fails on this clip.
             timings = {reader: best_of(3, partial(read, path)) for reader, read in readers.items()}
             if len({timing.outputs[0] for timing in timings.values()}) > 1:
                 name += " (the frame counts differ)"
