@@ -149,7 +149,9 @@ def _decode_only(path: Path, times: set[int], packets: list[_Packet]) -> Iterato
 
 def _sample(number: int, frame: VideoFrame, start: int, to_rgb: VideoReformatter) -> VideoFrameSample:
     seconds = ((frame.pts or 0) - start) * (frame.time_base or 0)
-    return VideoFrameSample(number, float(seconds), np.rot90(to_rgb.reformat(frame, format="rgb24").to_ndarray(), frame.rotation // 90))
+    return VideoFrameSample(
+        number, float(seconds), np.rot90(to_rgb.reformat(frame, format="rgb24").to_ndarray(), frame.rotation // 90)
+    )
 
 
 def _read_with_decord(path: Path, wanted: list[int]) -> Iterator[VideoFrameSample]:

@@ -38,13 +38,27 @@ def _porter() -> Callable[[str], str]:
 def _scorer() -> Callable[..., dict]:
     from rouge_score.rouge_scorer import RougeScorer
 
-    return RougeScorer(VARIANTS, tokenizer=_Tokenizer()).score_multi
+    return RougeScorer([variant for variant in VARIANTS if variant != "rougeL"], tokenizer=_Tokenizer()).score_multi
 
 
 def rouge(summary: str, references: Sequence[str]) -> dict[str, float]:
     """Scores from 0 to 100. With several references, each variant takes its best."""
-    scores = _scorer()([one_sentence_a_line(reference) for reference in references], one_sentence_a_line(summary))
-    return {variant: 100.0 * scores[variant].fmeasure for variant in VARIANTS}
+    written, gold = one_sentence_a_line(summary), [one_sentence_a_line(reference) for reference in references]
+    scores = {variant: score.fmeasure for variant, score in _scorer()(gold, written).items()}
+    scores["rougeL"] = max(_rouge_l(_tokens(written), _tokens(reference)) for reference in gold)
+    return {variant: 100.0 * scores[variant] for variant in VARIANTS}
+
+
+def _rouge_l(first: list[str], second: list[str]) -> float:
+    """The longest common subsequence with each row of its table held in one integer, which is far quicker."""
+    places: dict[str, int] = {}
+    for place, token in enumerate(first):
+        places[token] = places.get(token, 0) | 1 << place
+    row = full = (1 << len(first)) - 1
+    for token in second:
+        matched = row & places.get(token, 0)
+        row = ((row + matched) | (row - matched)) & full
+    return 2 * (len(first) - row.bit_count()) / max(1, len(first) + len(second))
 
 
 def one_sentence_a_line(text: str) -> str:
