@@ -23,6 +23,6 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet -e .
 	touch $@
 
-.venv/installed-dev: setup.cfg | $(BIN)/pip
-	$(BIN)/pip install --quiet -e ".[dev]"
+.venv/installed-dev: setup.cfg constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
 	touch $@ .venv/installed

@@ -136,9 +136,8 @@ def rows(count, seed=0):
 def write_video(path, frames, codec="libx264", times=None, rotation=0, options=None, muxer=None):
     """`times` are in milliseconds."""
     with av.open(str(path), "w", options=muxer or {}) as container:
-        stream = container.add_stream(codec, rate=25, options=options or {})
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = "yuv420p"
+        height, width = frames[0].shape[:2]
+        stream = container.add_stream(codec, rate=25, options=options or {}, width=width, height=height)
         if times:
             stream.codec_context.time_base = Fraction(1, 1000)
         if rotation:

@@ -45,7 +45,8 @@ def sample_frames(path: Path, limit: int | None = None, reader: VideoReader = "p
             if len(packets) > MAX_FRAMES:
                 raise InputError(f"{path}: over the limit of {MAX_FRAMES:,} frames")
         # In these, one packet is one frame and its time gives its place.
-        indexed = container.format.name.startswith(("mov", "matroska")) and stream.codec.name in ("h264", "hevc")
+        codec = stream.codec_context.name
+        indexed = container.format.name.startswith(("mov", "matroska")) and codec in ("h264", "hevc")
     wanted = thin(list(range(0, sum(packet.shown for packet in packets), STRIDE)), limit)
     if not wanted:
         frames: Iterator[VideoFrameSample] = iter(())
@@ -71,17 +72,17 @@ def _open(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     with (
         blame(path, "not a readable video", av.FFmpegError, OSError),
         path.open("rb") as file,
-        av.open(file, "r", container_options=_OPTIONS, metadata_errors="ignore") as container,
+        av.open(file, "r", container_options=_OPTIONS) as container,
     ):
         cover = av.stream.Disposition.attached_pic
         streams = [stream for stream in container.streams.video if not stream.disposition & cover]
         if not streams or streams[0].codec_context is None:
             raise InputError(f"{path}: the file has no video track that can be decoded")
-        stream = streams[0]
-        if stream.width * stream.height > MAX_FRAME_PIXELS:
-            raise InputError(f"{path}: {stream.width} × {stream.height} is over the limit of 8K frames")
-        stream.thread_type = "AUTO"
-        yield container, stream
+        decoder = streams[0].codec_context
+        if decoder.width * decoder.height > MAX_FRAME_PIXELS:
+            raise InputError(f"{path}: {decoder.width} × {decoder.height} is over the limit of 8K frames")
+        decoder.thread_type = "AUTO"
+        yield container, streams[0]
 
 
 def _packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet]:

@@ -82,6 +82,13 @@ def test_a_cut_off_file_gives_the_frames_it_has_though_its_count_says_more(tmp_p
     assert 2 < len(found) < 10 and found == list(range(0, 25 * len(found), 25))
 
 
+def test_a_tag_that_is_not_utf8(tmp_path):
+    path = write_video(tmp_path / "a.avi", numbered(30), "mpeg4")
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"caf\xe9"))
+    assert read_numbers(path) == [0, 25]
+
+
 def test_audio_only(tmp_path):
     with av.open(str(tmp_path / "a.mp4"), "w") as container:
         stream = container.add_stream("aac", rate=8000, layout="mono")
