@@ -1,4 +1,5 @@
 import json
+import random
 import socket
 
 import av
@@ -11,6 +12,7 @@ from safetensors.torch import save_file
 from common.errors import InputError
 from common.media import images
 from common.media.encoder import ImageEncoder, VisionConfig
+from common.media.frame_index import FrameIndex
 from common.media.images import read_image
 from common.media.video import sample_frames
 from tests.tiny import write_video
@@ -46,12 +48,32 @@ def read_numbers(path, **options):
         ("a.webm", "libvpx", {}),
         ("a.webm", "libvpx-vp9", {}),
         ("a.mkv", "libsvtav1", {}),
+        ("a.mp4", "libsvtav1", {"g": "16"}),
+        ("a.mp4", "libx264", {"x264-params": "intra-refresh=1:keyint=20"}),
+        ("a.webm", "libvpx-vp9", {"g": "20"}),
+        ("a.ts", "libx264", {"g": "20"}),
+        ("a.avi", "mpeg4", {}),
         ("a.avi", "mpeg4", {"bf": "2"}),
         ("a.avi", "libx264", {}),
     ],
 )
 def test_every_25th_frame(tmp_path, name, codec, options):
     assert read_numbers(write_video(tmp_path / name, numbered(110), codec, options=options)) == [0, 25, 50, 75, 100]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_index_gives_the_pixels_of_a_full_decode(tmp_path, seed):
+    chance = random.Random(seed)
+    name, codec = [("a.mp4", "libx264"), ("a.mkv", "libx265"), ("a.webm", "libvpx"), ("a.avi", "mpeg4")][seed % 4]
+    group = chance.randint(5, 40)
+    settings = f"open-gop={chance.randint(0, 1)}:keyint={group}:bframes={chance.randint(0, 4)}:b-adapt=0"
+    options = {f"{codec[3:]}-params": settings} if codec.startswith("libx") else {"g": str(group)}
+    path = write_video(tmp_path / name, numbered(120), codec, options=options)
+    with av.open(str(path)) as container:
+        expected = [frame.to_ndarray() for frame in container.decode(video=0)]
+    numbers = sorted(chance.sample(range(120), 12))
+    found = [frame.to_ndarray() for frame in FrameIndex(path).frames(numbers)]
+    assert np.array_equal(found, [expected[number] for number in numbers])
 
 
 @pytest.mark.parametrize("reader", ["pyav", "decord", "opencv"])
