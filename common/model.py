@@ -33,10 +33,17 @@ class Source:
     min_tokens: int = 0
     own_words: bool = False
     """Write only with the passages' words, and function words."""
+    copy_bonus: float = 0.0
+    """Added to the logit of a token that goes on copying the passages, so that the model rewords only when sure."""
 
     @property
     def text(self) -> str:
         return " ".join(self.passages)
+
+    def labelled_passages(self) -> list[tuple[str, str]]:
+        if len(self.labels) != len(self.passages):
+            raise InputError(f"labels: a row has {len(self.passages)} paragraphs but {len(self.labels)} labels")
+        return list(zip(self.passages, self.labels, strict=True))
 
     @property
     def sentences(self) -> list[str]:

@@ -14,7 +14,7 @@ from common.text.embedding import sentence_encoder
 from common.transformer.loading import choose_device, choose_precision
 from topicsum.kinds import SHIPPED, checkpoint_folder, class_of
 from topicsum.pipeline.draft import Draft, Job, Written
-from topicsum.pipeline.finish import BARE_SOURCES, as_written, finish, is_short, unchanged
+from topicsum.pipeline.finish import as_written, bare_window, finish, is_short, unchanged
 from topicsum.pipeline.length import DEFAULT_WORDS, Length, whole_sentences
 from topicsum.pipeline.material import Material
 from topicsum.pipeline.select import Selector, selector_in
@@ -154,7 +154,7 @@ class Summarizer:
         summaries = []
         for material, text in zip(materials, texts, strict=True):
             if material.sentences and (asked or self.pipeline.ground):
-                window = list(range(min(len(material.sentences), BARE_SOURCES)))
+                window = bare_window(material)
                 draft = Draft([Written(sentence, window) for sentence in whole_sentences(text)], window)
                 job = Job(material, asked or Length.default(None, material.words))
                 summaries.append(finish(job, draft, self.pipeline.ground))

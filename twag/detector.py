@@ -83,8 +83,6 @@ class Detector(Model):
 
 
 def labelled_passages(source: Source, topics: Sequence[str]) -> list[tuple[str, str]]:
-    if len(source.labels) != len(source.passages):
-        raise InputError(f"labels: a row has {len(source.passages)} paragraphs but {len(source.labels)} labels")
     if unknown := [label for label in source.labels if label not in topics]:
         raise InputError(f"labels: {unknown[0]!r} is not one of the scheme's topics, {', '.join(topics)}")
-    return list(zip(source.passages, source.labels, strict=True))
+    return source.labelled_passages()

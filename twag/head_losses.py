@@ -33,11 +33,9 @@ class Lesson(NamedTuple):
 
 
 def prepare(source: Source, encoder: SentenceEncoder, schemes: Mapping[str, Scheme]) -> Lesson:
-    if len(source.labels) != len(source.passages):
-        raise InputError(f"labels: a row has {len(source.passages)} paragraphs but {len(source.labels)} labels")
     allowed = {NOISE, UNKNOWN, ":", f"{OTHER}:"}
     allowed |= {f"{name}:{topic}" for name, scheme in schemes.items() for topic in ("", *scheme.topics)}
-    if wrong := sorted(set(source.labels) - allowed):
+    if wrong := sorted({label for _, label in source.labelled_passages()} - allowed):
         raise InputError(f"labels: {wrong[0]!r} is not one of {', '.join(sorted(allowed))}")
     sentences = [sentence._replace(paragraph=sentence.document) for sentence in read_sentences(source.passages)]
     entity = entity_name(source.side)

@@ -22,7 +22,11 @@ def beam_search(
     while beams:
         rows = [(tasks[index], hypothesis) for index, beam in beams.items() for hypothesis in beam]
         fed = torch.tensor([hypothesis.tokens[-1:] or prefix for _, hypothesis in rows])
-        scores = stepper.step(fed)[:, -1].float().log_softmax(-1)  # [rows, V]
+        logits = stepper.step(fed)[:, -1].float()  # [rows, V]
+        for own, (task, hypothesis) in zip(logits, rows, strict=True):
+            if task.copy_bonus:
+                own[task.favoured(hypothesis.tokens)] += task.copy_bonus
+        scores = logits.log_softmax(-1)
         forbidden = [
             row * scores.shape[1] + token
             for row, (task, hypothesis) in enumerate(rows)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import torch
 
-from common.search.drafts import Drafter
 from common.search.task import Decoding, Stepper, Task
 
 
@@ -12,16 +11,17 @@ def greedy_search(
     stepper: Stepper, tasks: Sequence[Task], prefix: list[int], end: int, decoding: Decoding
 ) -> list[list[int]]:
     draft_size = decoding.draft if all(task.source for task in tasks) else 0
-    drafters = [Drafter(task.source) for task in tasks]
     outputs: list[list[int]] = [[] for _ in tasks]
     live = list(range(len(tasks)))
 
     def accept(index: int, logits: torch.Tensor, draft: list[int]) -> bool:
         """Extend one output by logits [1 + draft, V], and say whether it goes on."""
         task, tokens = tasks[index], outputs[index]
-        for scores, guess in zip(logits, [*draft, None], strict=True):
+        for scores, guess in zip(logits.numpy(), [*draft, None], strict=True):  # numpy is faster on single rows
             scores[task.forbidden(prefix, tokens, end, decoding.block_trigrams)] = -torch.inf
-            token = int(scores.numpy().argmax())  # several times as fast as torch's
+            if task.copy_bonus:
+                scores[task.favoured(tokens)] += task.copy_bonus
+            token = int(scores.argmax())
             if token == end:
                 return False
             tokens.append(token)
@@ -33,7 +33,7 @@ def greedy_search(
 
     while live:
         lengths = [len(outputs[index]) for index in live]
-        drafts = [drafters[index].propose(outputs[index], draft_size) for index in live]
+        drafts = [tasks[index].copier.draft(outputs[index], draft_size) for index in live]
         fed = [(outputs[index][-1:] or prefix) + draft for index, draft in zip(live, drafts, strict=True)]
         logits = stepper.step(torch.tensor(fed))[:, -1 - draft_size :].float().cpu()
         going = [row for row, index in enumerate(live) if accept(index, logits[row], drafts[row])]

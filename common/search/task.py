@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from torch import Tensor
 
+from common.search.copying import Copier
 from common.settings import Settings
 
 
@@ -47,10 +49,17 @@ class Task:
     shortest: int
     longest: int
     source: Sequence[int] = ()
-    """Tokens to copy drafts from."""
+    """Tokens to copy from."""
     enough: Callable[[list[int]], bool] | None = None
     """Ends the text early."""
     banned: Sequence[int] = ()
+    copy_bonus: float = 0.0
+    """Added to the logits of the `favoured` tokens."""
+    full_stop: int | None = None
+
+    @cached_property
+    def copier(self) -> Copier:
+        return Copier(self.source)
 
     def is_over(self, tokens: list[int]) -> bool:
         return len(tokens) >= self.longest or bool(tokens and self.enough and self.enough(tokens))
@@ -58,8 +67,16 @@ class Task:
     def forbidden(self, prefix: list[int], tokens: list[int], end: int, block_trigrams: bool) -> list[int]:
         """What may not follow `tokens`."""
         forbidden = [*self.banned, end] if len(tokens) < self.shortest else list(self.banned)
-        text = prefix + tokens
-        if block_trigrams and len(text) > 2:
-            before, last = text[-2:]
-            forbidden += [c for a, b, c in zip(text, text[1:], text[2:], strict=False) if b == last and a == before]
-        return forbidden
+        return forbidden + _repeating(prefix + tokens) if block_trigrams else forbidden
+
+    def favoured(self, tokens: list[int]) -> list[int]:
+        """What goes on copying the source after `tokens`. A sentence may be ended early, but not copied twice."""
+        favoured = self.copier.continuations(tokens).difference(_repeating(tokens))
+        if favoured and self.full_stop is not None and self.full_stop != tokens[-1]:
+            favoured.add(self.full_stop)
+        return list(favoured)
+
+
+def _repeating(text: list[int]) -> list[int]:
+    """The tokens that would repeat a trigram."""
+    return [c for a, b, c in zip(text, text[1:], text[2:], strict=False) if b == text[-1] and a == text[-2]]

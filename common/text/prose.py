@@ -22,6 +22,7 @@ _STUTTER = regex.compile(r"\b(\p{L}[\p{L}']*(?: \p{L}[\p{L}']*){0,2})(?:(?: ?[,-
 _LOOSE_PUNCTUATION = regex.compile(r" (?=[,.;?!](?:\s|$)|'(?:s|m|re|ve|ll|d)\b|n't\b)")
 # Pasted Markdown: links and bold.
 _MARKUP = regex.compile(r"(?|\[([^\[\]]{1,200})\]\([^\s()]{1,500}\)|\*\*(\w[^*]{0,200})\*\*)")
+_PICTURED = regex.compile(r" \(pictured[ a-z,]{0,30}\)")
 _WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")
 
 
@@ -56,7 +57,8 @@ def read_sentences(documents: Sequence[str], language: str = "en") -> list[Sente
             for span in paragraph_sentences(text, start, end, language):
                 clean = _MARKUP.sub(r"\1", one_line(text[slice(*span)])).lstrip(",;: ")
                 if language == "en":
-                    clean = _LOOSE_PUNCTUATION.sub("", _without_disfluency(clean) if is_transcript else clean)
+                    clean = _without_disfluency(clean) if is_transcript else _PICTURED.sub("", clean)
+                    clean = _LOOSE_PUNCTUATION.sub("", clean)
                 if _WORD_CHARACTER.search(clean):
                     sentences.append(Sentence(clean, document, *span, paragraph, len(sentences) - first, speaker))
             paragraph += 1

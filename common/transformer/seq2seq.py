@@ -229,6 +229,8 @@ class Seq2Seq(Model):
                 source=self.document_ids(source)[1:],
                 enough=on_tokens(source.enough),
                 banned=architecture.banned,
+                copy_bonus=source.copy_bonus,
+                full_stop=self.vocabulary.tokenizer.token_to_id("."),
             )
             for source in sources
         ]

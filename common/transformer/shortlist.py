@@ -12,7 +12,12 @@ from common.text.words import REPORTING_WORDS, STOP_WORDS, inflections
 _WORD = regex.compile(r"\w+")
 _GLUE = """. , ; : ? ! " ' ( ) - 's 't ." ," .' ,' """
 # These change what a sentence claims, so they too must come from the source.
-_NEVER_FREE = frozenset(("not", "no", "never", "neither", "nor", "none", "cannot", "without", "nothing", "one", "us"))
+_NEVER_FREE = frozenset(
+    _WORD.findall(
+        """not no never neither nor none cannot without nothing one us than more most less least only all every
+        always again because despite unless until before against may might must should"""
+    )
+)
 
 
 class Shortlist(NamedTuple):

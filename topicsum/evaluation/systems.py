@@ -14,6 +14,7 @@ from common.search import Decoding
 from common.settings import Settings
 from topicsum import __version__
 from topicsum.baselines import extractive
+from topicsum.pipeline.length import Length
 
 if TYPE_CHECKING:
     from topicsum.summarizer import Summarizer
@@ -79,8 +80,7 @@ def find_system(spec: str | Path, options: Options) -> tuple[System, dict[str, A
     name = spec
     if isinstance(spec, str) and (held := _HELD.fullmatch(spec)):
         name, options = held[1], options.replace(max_words=int(held[2]), sentences=None)
-    if options.max_words and options.sentences:
-        raise InputError("give max_words or sentences, not both")
+    Length.asked(options.max_words, options.sentences)  # refuses bad ones before any row is run
     given = {key: value for key, value in options.given().items() if key != "device"}
     record: dict[str, Any] = {"system": str(name), "topicsum": __version__, **given}
 

@@ -38,5 +38,7 @@ class Draft:
     """The job's length, if the writer has fitted it to what it read."""
     answer: int | None = None
     """A sentence that the summary must draw on."""
+    wanted: list[int] = field(default_factory=list)
+    """Sentences that it should draw on while there is room, best first."""
     topic_of: dict[int, str] = field(default_factory=dict)  # by sentence
     evidence: Evidence = field(default_factory=Evidence)

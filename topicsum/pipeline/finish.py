@@ -17,7 +17,7 @@ from topicsum.pipeline.window import with_context
 from topicsum.summary import Frame, Sentence, Summary
 
 _THUMBNAILS = 8
-BARE_SOURCES = 200  # sentences searched for the sources of a bare model's output, which reads only the start
+_BARE_SOURCES = 200  # sentences
 
 
 def is_short(material: Material, asked: Length | None) -> bool:
@@ -38,9 +38,14 @@ def unchanged(material: Material) -> Summary:
     return Summary(text, sentences, material.texts, frames=[frame for frame, _ in _frames(material, None, [])])
 
 
+def bare_window(material: Material) -> list[int]:
+    """Where to look for the sources of a bare model's output. It reads only the start."""
+    return list(range(min(len(material.sentences), _BARE_SOURCES)))
+
+
 def as_written(material: Material, text: str) -> Summary:
     """A bare model's output, untouched."""
-    window = range(min(len(material.sentences), BARE_SOURCES))
+    window = bare_window(material)
     lines = [Line(sentence, find_sources(sentence, material, window)) for sentence in split_sentences(text)]
     return replace(_summary(material, lines, Draft([], [])), text=text)
 
@@ -53,7 +58,7 @@ def finish(job: Job, draft: Draft, grounded: bool) -> Summary:
         else:
             line = Line(text, find_sources(text, material, window) or window[:1], topic)
         lines += [line] if line and line.sources else []
-    lines = compose(material, lines, draft.ranked, length)
+    lines = compose(material, lines, draft.ranked, length, draft.wanted)
     if draft.answer is not None and not any(draft.answer in line.sources for line in lines):
         answer = [quote(material, index) for index in with_context(material, draft.answer, 1)]
         lines = compose(material, [*answer[-(length.sentences or 2) :], *lines], draft.ranked, length)

@@ -13,7 +13,9 @@ from topicsum.pipeline.material import Material
 
 _MOST_SOURCES = 3
 _UNRELATED = 0.3  # a sentence with less than this share of its words in the window is dropped
+_REPEATED = 0.7  # the share of its words that a sentence has in common with one that it repeats
 _STUTTERED_MARK = regex.compile(r"(\p{Pi}|['\"]) \1 \1")
+_QUOTATION = regex.compile(r"(?<!\w)(?:[\"“]([^\"“”]+)[\"”]|['‘]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['’](?!\w))")
 _NEGATION = regex.compile(r"\b(?:not|no|never|neither|nor|without|cannot|none)\b|n['’]t\b", regex.IGNORECASE)
 _NEGATED = regex.compile(r"(?:\b(?:not|never|cannot)|n['’]t) ((?:\w+ ){0,2}?\w{4,}(?: \w+)?)", regex.IGNORECASE)
 
@@ -76,9 +78,14 @@ def _is_supported(text: str, read: str, material: Material, sources: Sequence[in
     return (
         not (unknown and (own_words or 2 * len(unknown) > len(content_terms(text))))
         and not (stray or Facts([read]).missing_from(text) or _STUTTERED_MARK.search(text))
+        and all(_run_of(match[1] or match[2]) in _run_of(read) for match in _QUOTATION.finditer(text))
         and len({sentence.speaker for sentence in cited}) == 1
         and _keeps_negation(text, material, sources)
     )
+
+
+def _run_of(text: str) -> str:
+    return "".join(f" {term}" for term in terms(text)) + " "
 
 
 def _attributed(text: str, material: Material, sources: Sequence[int]) -> str:
@@ -103,6 +110,6 @@ def _keeps_negation(text: str, material: Material, sources: Sequence[int]) -> bo
     return True
 
 
-def repeats(text: str, earlier: Sequence[str], share: float = 0.7) -> bool:
-    own = set(stems(text))
-    return any(len(own & other) > share * min(len(own), max(4, len(other))) for other in map(set, map(stems, earlier)))
+def repeats(text: str, earlier: Sequence[str]) -> bool:
+    own, others = set(stems(text)), (set(stems(other)) for other in earlier)
+    return any(len(own & other) > _REPEATED * min(len(own), max(4, len(other))) for other in others)

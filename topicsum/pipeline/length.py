@@ -10,11 +10,11 @@ from common.text.words import count_words
 
 DEFAULT_WORDS = 60
 MAX_WORDS, MAX_SENTENCES = 5000, 250
+ENOUGH = 0.85  # the share of the aim at which a summary may end
 
 _SENTENCE_WORDS = 18
 _PART_WORDS = 85  # about the most that a news model writes well in one go
 _TOKENS_A_WORD = 1.25
-_INSIST = 0.85  # the share of the aim before which a model may not stop
 _UNBOUNDED = 10**9
 
 
@@ -61,9 +61,9 @@ class Length:
 
     @property
     def min_tokens(self) -> int:
-        return 0 if self.is_free else int(_INSIST * self.aim * _TOKENS_A_WORD)
+        return 0 if self.is_free else int(ENOUGH * self.aim * _TOKENS_A_WORD)
 
-    def is_reached(self, sentences: Sequence[str], share: float = 0.85) -> bool:
+    def is_reached(self, sentences: Sequence[str], share: float = ENOUGH) -> bool:
         if self.sentences:
             return len(sentences) >= self.sentences
         return sum(map(count_words, sentences)) >= share * self.aim
@@ -75,7 +75,7 @@ class Length:
 
     def is_enough(self, text: str) -> bool:
         """Whether a model that has written `text` may stop: nothing more would be kept."""
-        if self.is_free or not (self.sentences or count_words(text) >= 0.85 * self.aim):
+        if self.is_free or not (self.sentences or count_words(text) >= ENOUGH * self.aim):
             return False
         # "Dr." looks like an end too; only the next word shows that a sentence is over.
         whole = split_sentences(text)[:-1]

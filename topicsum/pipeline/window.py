@@ -4,8 +4,13 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+import regex
+from torch.nn import functional
+
 from common.text.features import NEEDS_CONTEXT
+from common.text.sentences import ends_sentence
 from common.text.words import terms
+from topicsum.pipeline.ground import repeats
 from topicsum.pipeline.material import Material
 from topicsum.pipeline.select import Weights
 
@@ -14,39 +19,62 @@ _MOST_CANDIDATES = 4000
 _FLOOR = 0.1  # of the best sentence's salience
 _POOL = 2.5  # times the window's words
 _VOTERS = 100  # sentences
+_FRAGMENT = 6  # words; anything shorter says little out of its place
+_INTRODUCTION = range(8, 56)  # words
+_SAME_SUBJECT = 0.45  # cosine
+_UNNAMED_SPEAKER = regex.compile(r"[,!?][\"'”’] (?:he|she|they) \w+")
 
 
-def fill_window(material: Material, weights: Weights, least: int, most: int) -> list[int]:
+def introduction(material: Material, weights: Weights) -> int | None:
+    """The sentence that opens the best one's document, if it says who and what the chosen sentences are about."""
+    best = int(weights.salience.argmax())
+    first, features = best - material.sentences[best].position, material.features
+    opening = next((index for index in range(first, best + 1) if int(features.lengths[index]) in _INTRODUCTION), None)
+    if opening is None or material.sentences[opening].speaker or not ends_sentence(material.sentences[opening].text):
+        return None
+    subject = functional.normalize(weights.salience @ features.vectors, dim=0)
+    return opening if features.vectors[opening] @ subject >= _SAME_SUBJECT else None
+
+
+def fill_window(material: Material, weights: Weights, least: int, most: int, given: int | None = None) -> list[int]:
     """In source order: `least` words, then up to `most` while sentences are nearly as salient as the best."""
     lengths, vectors = material.features.lengths, material.features.vectors
     ranked = weights.ranked()[:_MOST_CANDIDATES]
     near = int((weights.salience >= _FLOOR * weights.salience.max()).sum())
     pool = min(near, 1 + int((lengths[ranked].cumsum(0) < _POOL * most).sum()))
+    chosen = [] if given is None else [given]
     if weights.steered:
-        ranked[:pool] = _by_coverage(material, weights, ranked[:pool])
-    chosen: list[int] = []
-    words = 0.0
+        ranked[:pool] = _by_coverage(material, weights, ranked[:pool], chosen)
+    words, extra = float(lengths[chosen].sum()), len(chosen)
     for place, index in enumerate(ranked):
         if words >= most - 5 or (words >= least and place >= near):
             break
         if index in chosen or (chosen and (vectors[chosen] @ vectors[index]).max() > _SAME_MEANING):
             continue
+        if (
+            weights.steered
+            and place
+            and repeats(material.sentences[index].text, [material.sentences[i].text for i in chosen])
+        ):
+            continue
+        if weights.steered and lengths[index] < _FRAGMENT and weights.salience[index] < 0.5 * weights.salience.max():
+            continue
         addition = [other for other in with_context(material, index) if other not in chosen]
         size = float(lengths[addition].sum())
-        if not chosen or words + size <= most:
+        if len(chosen) == extra or words + size <= most:
             chosen += addition
             words += size
     return sorted(chosen)
 
 
-def _by_coverage(material: Material, weights: Weights, pool: list[int]) -> Iterator[int]:
+def _by_coverage(material: Material, weights: Weights, pool: list[int], given: list[int]) -> Iterator[int]:
     """Each time, the sentence whose words a summary most likely holds, given those before it."""
     counts = {index: Counter(terms(material.sentences[index].text)) for index in weights.ranked()[:_VOTERS] + pool}
     expected: dict[str, float] = defaultdict(float)  # how often a summary has the word
     for index, own in counts.items():
         for word, count in own.items():
             expected[word] += count * float(weights.salience[index])
-    left, held = list(pool), Counter[str]()
+    left, held = list(pool), Counter(term for index in given for term in terms(material.sentences[index].text))
 
     def worth(index: int) -> float:
         uses = ((word, held[word] + use) for word, count in counts[index].items() for use in range(1, count + 1))
@@ -68,4 +96,4 @@ def with_context(material: Material, index: int, reach: int = 2) -> list[int]:
 
 def leans_back(material: Material, index: int) -> bool:
     sentence = material.sentences[index]
-    return not sentence.speaker and bool(NEEDS_CONTEXT.match(sentence.text))
+    return not sentence.speaker and bool(NEEDS_CONTEXT.match(sentence.text) or _UNNAMED_SPEAKER.search(sentence.text))

@@ -15,18 +15,22 @@ from topicsum.pipeline.length import Length, whole_sentences
 from topicsum.pipeline.material import Material
 from topicsum.pipeline.select import Selector, Weights
 from topicsum.pipeline.topics import describe_topics
-from topicsum.pipeline.window import fill_window
+from topicsum.pipeline.window import fill_window, introduction
 
 # A narrow window, in multiples of the summary's length. It is both faster and more to the point.
-_STEERED_WINDOW, _OPEN_WINDOW = 1.15, 8.0
+_STEERED_WINDOW, _OPEN_WINDOW = 1.5, 8.0
 _STEERED_LENGTH, _OPEN_LENGTH = 1.2, 0.75  # of the default; a side asks for detail, and no side for the gist
 _LEAST_WORDS = 25
-_COMPRESSION = 0.9  # made to say more than this share of what it read, a model invents
+_ROOM_TO_INTRODUCE = 50  # words of summary
+_COMPRESSION = 0.9  # a summary is at most this share of what was read
+_INSISTED = 0.6  # tokens for each word read; made to write more, a model invents
 _EMPHASIS = 0.15
+_STEERED_COPYING, _OPEN_COPYING = 2.0, 0.0
 _WORDS_A_TOKEN = 0.7
 _ANSWER = 0.3  # a sentence with this much of the salience is the answer to the query
 # "The line cost …" needs the document's first sentence before it, to say which line.
 _VAGUE_OPENING = regex.compile(r"The(?: [\p{Ll}\d][\w-]*,?){3}")
+_AFTER_QUOTATION = regex.compile(r"(?<=(?:^|\s)['\"‘“][^'\"‘“’”]+)(\w['\"’”]) (\p{Lu}\w*)")
 
 
 def write_windows(
@@ -38,9 +42,17 @@ def write_windows(
     texts = iter(model.write([source for plan in plans for source in plan.sources], decoding))
     drafts = []
     for job, weight, (length, windows, sources) in zip(jobs, weights, plans, strict=True):
-        written = [Written(sentence, window) for window in windows for sentence in whole_sentences(next(texts))]
+        written = [
+            Written(sentence, window)
+            for window, source in zip(windows, sources, strict=True)
+            for sentence in whole_sentences(_with_stops(next(texts), source.text))
+        ]
         draft = Draft(written, weight.ranked(), picture_vectors=weight.picture_vectors, own_words=narrow, length=length)
-        draft.answer = draft.ranked[0] if weight.steered and weight.salience.max() >= _ANSWER else None
+        draft.answer = draft.ranked[0] if _has_answer(weight) else None
+        if narrow and weight.steered:
+            chosen = {index for window in windows for index in window}
+            draft.ranked.sort(key=lambda index: index not in chosen)
+            draft.wanted = [index for index in draft.ranked if index in chosen]
         if narrow and not weight.steered and written and _VAGUE_OPENING.match(written[0].text):
             draft.answer = next(
                 (index for index in draft.ranked[:3] if not job.material.sentences[index].position), None
@@ -49,6 +61,19 @@ def write_windows(
         draft.topics, draft.evidence = describe_topics(model, sources[0] if len(sources) == 1 else read, job.material)
         drafts.append(draft)
     return drafts
+
+
+def _has_answer(weights: Weights) -> bool:
+    return weights.steered and float(weights.salience.max()) >= _ANSWER
+
+
+def _with_stops(text: str, read: str) -> str:
+    """A news model leaves out the full stop of a sentence that ends in a quotation."""
+
+    def stopped(match: regex.Match[str]) -> str:
+        return match[0] if match[0] in read or f"{match[1]} that " in read else f"{match[1]}. {match[2]}"
+
+    return _AFTER_QUOTATION.sub(stopped, text)
 
 
 class Plan(NamedTuple):
@@ -65,7 +90,8 @@ def plan_windows(job: Job, weights: Weights, tokens: int, narrow: bool) -> Plan:
     if narrow:
         least = most = min(most, int((_STEERED_WINDOW if weights.steered else _OPEN_WINDOW) * max(length.aim, 40)))
         least = _LEAST_WORDS if weights.steered and length.is_default else least
-    window = fill_window(material, weights, least, most)
+    is_broad = narrow and weights.steered and length.aim >= _ROOM_TO_INTRODUCE and not _has_answer(weights)
+    window = fill_window(material, weights, least, most, introduction(material, weights) if is_broad else None)
     ends = material.features.lengths[window].cumsum(0)
     if length.is_default:
         length = replace(length, aim=min(length.aim, int(_COMPRESSION * ends[-1])))
@@ -88,8 +114,9 @@ def _source(material: Material, weights: Weights, window: list[int], length: Len
         side.pictures,
         emphasis=emphasis.tolist(),
         enough=length.is_enough,
-        min_tokens=min(length.min_tokens, int(_COMPRESSION * material.features.lengths[window].sum())),
+        min_tokens=min(length.min_tokens, int(_INSISTED * material.features.lengths[window].sum())),
         own_words=narrow,
+        copy_bonus=narrow * (_STEERED_COPYING if weights.steered else _OPEN_COPYING),
     )
 
 
