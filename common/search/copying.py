@@ -26,7 +26,9 @@ class Copier:
         return draft + [0] * (count - len(draft))
 
     def _after_matches(self, tokens: list[int]) -> list[int]:
-        places = self._places.get(tokens[-1], []) if tokens else []
+        if not tokens:
+            return [0] if self._source else []
+        places = self._places.get(tokens[-1], [])
         for back in range(1, min(_LONGEST_MATCH, len(tokens))):
             longer = [place for place in places if place >= back and self._source[place - back] == tokens[-1 - back]]
             if not longer:

@@ -55,7 +55,6 @@ class Task:
     banned: Sequence[int] = ()
     copy_bonus: float = 0.0
     """Added to the logits of the `favoured` tokens."""
-    full_stop: int | None = None
 
     @cached_property
     def copier(self) -> Copier:
@@ -70,11 +69,8 @@ class Task:
         return forbidden + _repeating(prefix + tokens) if block_trigrams else forbidden
 
     def favoured(self, tokens: list[int]) -> list[int]:
-        """What goes on copying the source after `tokens`. A sentence may be ended early, but not copied twice."""
-        favoured = self.copier.continuations(tokens).difference(_repeating(tokens))
-        if favoured and self.full_stop is not None and self.full_stop != tokens[-1]:
-            favoured.add(self.full_stop)
-        return list(favoured)
+        """What goes on copying the source after `tokens`, unless it has been copied already."""
+        return list(self.copier.continuations(tokens).difference(_repeating(tokens)))
 
 
 def _repeating(text: list[int]) -> list[int]:

@@ -14,6 +14,7 @@ _LENGTH_UNIT = regex.compile(
 )
 _TERM = regex.compile(rf"[{CJK}]|(?:[{_UNSPACED}]\p{{M}}*)|[[\p{{L}}\p{{N}}\p{{M}}]--[{CJK}{_UNSPACED}]]+", regex.V1)
 _CJK_LINE_BREAK = regex.compile(rf"(?<=[{CJK}，、。])\s*\n\s*(?=[{CJK}，、。])")
+_CAPITALIZED = regex.compile(r"\b\p{Lu}\w+")
 _COLOUR_CODE = regex.compile(r"\x1b\[[\d;]*m")
 _INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0xFEFF, 0x2060, *range(9), *range(14, 28)])
 
@@ -61,6 +62,11 @@ def terms(text: str) -> list[str]:
 
 def content_terms(text: str) -> list[str]:
     return [term for term in terms(text) if term not in STOP_WORDS]
+
+
+def names_in(text: str) -> set[str]:
+    """Capitalized words, but for function words."""
+    return {word for word in _CAPITALIZED.findall(text) if word.lower() not in STOP_WORDS}
 
 
 def stems(text: str) -> list[str]:

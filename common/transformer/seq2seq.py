@@ -230,7 +230,6 @@ class Seq2Seq(Model):
                 enough=on_tokens(source.enough),
                 banned=architecture.banned,
                 copy_bonus=source.copy_bonus,
-                full_stop=self.vocabulary.tokenizer.token_to_id("."),
             )
             for source in sources
         ]

@@ -92,7 +92,7 @@ class SideMaker:
         sections = [section for section in article["sections"] if section["paragraphs"]]
         section = self.random.choice(sections)
         body = set(stems(" ".join(section["paragraphs"])))
-        lead = [line for line in split_sentences(article["summary"])[1:] if share_known(line, body) > 0.7]
+        lead = [line for line in split_sentences(article["summary"])[1:] if _share(line, body) > 0.7]
         target = lead or split_sentences(section["paragraphs"][0])[:3]
         paragraphs = [paragraph for part in sections for paragraph in part["paragraphs"]]
         return _row(paragraphs, section["heading"] or article["side"], target)
@@ -128,6 +128,6 @@ def _row(documents: Sequence[str], side: str, target: Sequence[str], *labels: st
     return {"document": list(documents), "side": side, "summary": "\n".join(target), "labels": labels}
 
 
-def share_known(text: str, known: set[str]) -> float:
+def _share(text: str, known: set[str]) -> float:
     own = stems(text)
     return sum(stem in known for stem in own) / max(1, len(own))

@@ -12,18 +12,16 @@ from common.files import atomic
 from common.media.encoder import ImageEncoder
 from common.text.embedding import ENGLISH, sentence_encoder
 from common.text.prose import read_sentences
-from common.text.sentences import close_sentence
 from common.text.vocabulary import Vocabulary, topic_words
-from common.text.words import stems
 from recipes.default.corpus import Corpus
-from recipes.default.sides import Row, SideMaker, share_known
+from recipes.default.sides import Row, SideMaker
 from recipes.experiment import write_once
 from topicsum.kinds import class_of
 from topicsum.pipeline.draft import Job
 from topicsum.pipeline.length import DEFAULT_WORDS, Length
 from topicsum.pipeline.material import Material
+from topicsum.pipeline.plan import plan_windows
 from topicsum.pipeline.select import Selector
-from topicsum.pipeline.write import plan_windows
 from topicsum.training.run import train
 from uss.image_bridge import label_names
 from uss.salience import Salience
@@ -32,7 +30,6 @@ HERE = Path(__file__).parent
 
 SALIENCE_ROWS, SALIENCE_ARTICLES = 12_000, 3000
 WRITER_ROWS = 1000
-_HELD = 0.85  # of a target sentence's words
 
 
 def train_topics(corpus: Corpus, work: Path) -> Path:
@@ -56,8 +53,8 @@ def train_salience(corpus: Corpus, work: Path, name: str = "salience", overrides
 
 def train_writer(corpus: Corpus, work: Path, salience: Path) -> Path:
     topics = train_topics(corpus, work)
-    made = _made_rows(corpus, topics, slice(SALIENCE_ARTICLES, None), None)
-    data = write_once(work / "writer.jsonl", islice(_windows(made, Selector(salience)), WRITER_ROWS))
+    made = _made_rows(corpus, topics, slice(SALIENCE_ARTICLES, None), WRITER_ROWS)
+    data = write_once(work / "writer.jsonl", _windows(made, Selector(salience)))
     return train(HERE / "writer.yaml", [f"output={work / 'writer'}", f"data.train={data}", f"init={topics}"])
 
 
@@ -77,7 +74,7 @@ def _topic_rows(corpus: Corpus) -> Iterator[Row]:
         yield {"document": dish["document"], "images": dish["images"], "summary": dish["document"]}
 
 
-def _made_rows(corpus: Corpus, topics: Path, articles: slice, count: int | None) -> Iterator[Row]:
+def _made_rows(corpus: Corpus, topics: Path, articles: slice, count: int) -> Iterator[Row]:
     maker = SideMaker(Vocabulary.load(topics).words)
     yield from islice(
         maker.rows(corpus.news[articles], corpus.encyclopedia[::3], corpus.papers[:400], corpus.dishes), count
@@ -85,19 +82,13 @@ def _made_rows(corpus: Corpus, topics: Path, articles: slice, count: int | None)
 
 
 def _windows(rows: Iterable[Row], selector: Selector) -> Iterator[Row]:
-    """The rows with a side as the writer meets them: cut down to the sentences that the selector picks.
-
-    The target keeps only what the window holds, since any more would teach the writer to invent.
-    """
-    for row in (row for row in rows if row["side"] and "unrelated" not in row["labels"]):
+    """The rows as the writer meets them: cut down to the sentences that the selector picks."""
+    for row in rows:
         material = Material(row["document"], row["side"], selector.image_encoder)
         job = Job(material, Length.default(DEFAULT_WORDS, material.words))
         source = plan_windows(job, selector.weigh(material), 1024, narrow=True).sources[0]
-        read = set(stems(source.text))
-        target = [close_sentence(line) for line in row["summary"].splitlines() if share_known(line, read) >= _HELD]
         side = {"images": row["photos"]} if "photos" in row and "picture" in row["labels"] else {"side": source.side}
-        if target and source.side:
-            yield {"document": list(source.passages), "summary": " ".join(target), **side}
+        yield {"document": list(source.passages), "summary": row["summary"], **side}
 
 
 def _fit_bridge(model: Salience, dishes: Sequence[Row]) -> None:

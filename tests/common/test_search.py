@@ -41,7 +41,10 @@ def run(seeds, tasks, **options):
 def test_limits_blocking_drafts_and_batches(seed):
     chance = random.Random(seed)
     seeds = [3 * seed + row for row in range(3)]
-    tasks = [Task(chance.randint(0, 5), chance.randint(6, 12), chance.choices(range(1, SIZE), k=30)) for _ in seeds]
+    tasks = [
+        Task(chance.randint(0, 5), chance.randint(6, 12), chance.choices(range(1, SIZE), k=30), copy_bonus=bonus)
+        for bonus in (0, 0, 2)
+    ]
     for beam in (1, 3):
         outputs = run(seeds, tasks, beam=beam, draft=chance.randint(1, 6))
         assert outputs == [run([own], [task], beam=beam, draft=0)[0] for own, task in zip(seeds, tasks, strict=True)]
@@ -64,6 +67,13 @@ def test_a_wide_beam_finds_the_best_by_wu_penalty(seed, alpha):
     best = max([*ended, *itertools.product(words, repeat=3)], key=score)
     (found,) = run([seed], [Task(0, 3, banned=[BEGIN])], beam=64, length_penalty=alpha, block_trigrams=False)
     assert found == [token for token in best if token != END]
+
+
+@pytest.mark.parametrize("beam", [1, 3])
+def test_a_large_bonus_copies_the_source(beam):
+    source = [2, 3, 2, 4, 4, 3]
+    assert run([1], [Task(6, 6, source)], beam=beam) != [source]
+    assert run([1], [Task(6, 6, source, copy_bonus=99)], beam=beam) in ([source], [[2, 4, 4, 3, 2, 3]])
 
 
 def test_a_task_may_end_itself():

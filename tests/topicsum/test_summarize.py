@@ -57,6 +57,11 @@ def test_a_side_steers_and_an_unrelated_one_does_not():
     assert plain.topics and all(topic.name.split(", ")[0] in TRAM.lower() for topic in plain.topics)
 
 
+def test_one_related_item_of_a_list_steers():
+    side = "chocolate cake recipe, jazz guitar chords, nitrogen dioxide pollution, knitting patterns, chess openings"
+    assert "nitrogen dioxide" in check(summarize(TRAM, side))
+
+
 def test_the_side_is_no_source_of_facts():
     assert not re.search(
         "Bianchi|Naples|77", check(summarize(TRAM, "Why did Mayor Bianchi raise rents in Naples by 77%?"))

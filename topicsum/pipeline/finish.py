@@ -61,7 +61,7 @@ def finish(job: Job, draft: Draft, grounded: bool) -> Summary:
     lines = compose(material, lines, draft.ranked, length, draft.wanted)
     if draft.answer is not None and not any(draft.answer in line.sources for line in lines):
         answer = [quote(material, index) for index in with_context(material, draft.answer, 1)]
-        lines = compose(material, [*answer[-(length.sentences or 2) :], *lines], draft.ranked, length)
+        lines = compose(material, [*answer[-(length.sentences or 2) :], *lines], draft.ranked, length, draft.wanted)
     return _summary(material, _without_repeated_speakers(material, lines), draft)
 
 

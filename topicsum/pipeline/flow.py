@@ -5,27 +5,27 @@ from dataclasses import replace
 
 import regex
 
-from common.text.words import STOP_WORDS
+from common.text.words import names_in
 from topicsum.pipeline.ground import Line, quote, repeats
 from topicsum.pipeline.length import Length
 from topicsum.pipeline.material import Material
 from topicsum.pipeline.window import leans_back, with_context
 
 _REACH = 6  # sentences between a pronoun and its name
-_PRONOUN = regex.compile(r"(?:(?:But|And) (?i:he|she|they|his|her|their)|He|She|They|It|His|Her|Their|Its)\b")
+_PERSON = regex.compile(r"(?:(?:But|And) )?(?:he|she|his|her)\b", regex.IGNORECASE)
+_PRONOUN = regex.compile(rf"{_PERSON.pattern}|(?:they|their|its?)\b", regex.IGNORECASE)
 _LINK = regex.compile(
     r"(?:(?:But|And|Yet),? |(?:However|Indeed|Instead|Still|Meanwhile|Also|Moreover|Nevertheless|In fact), )(?=\w)"
 )
-_NAME = regex.compile(r"\b\p{Lu}\w+")
 
 
 def with_antecedents(material: Material, written: Sequence[Line], length: Length) -> list[Line]:
-    """A line that opens with a pronoun comes after one about the same subject. If none is, the source gives one."""
+    """No summary opens with a pronoun, and "he" or "she" follows a line about that person, quoted if need be."""
     lines: list[Line] = []
     for line in written:
         source = line.sources[0]
         context = with_context(material, source, _REACH)[:-1]
-        if not _PRONOUN.match(line.text) or length.sentences == 1:
+        if not (_PERSON if lines else _PRONOUN).match(line.text) or length.sentences == 1:
             lines.append(line)
         elif not leans_back(material, source):  # The source has the name that the model left out.
             lines.append(line if lines else quote(material, source, line.topic))
@@ -43,10 +43,8 @@ def with_antecedents(material: Material, written: Sequence[Line], length: Length
 
 
 def _shares_subject(material: Material, before: Line, context: Sequence[int]) -> bool:
-    names = {name for name in _NAME.findall(material.sentences[context[0]].text) if name.lower() not in STOP_WORDS}
-    return bool(
-        set(context) & set(before.sources) or names & set(_NAME.findall(before.text)) or _PRONOUN.match(before.text)
-    )
+    names = names_in(material.sentences[context[0]].text) & names_in(before.text)
+    return bool(names or set(context) & set(before.sources) or _PRONOUN.match(before.text))
 
 
 def follows_on(lines: Sequence[Line], index: int) -> bool:

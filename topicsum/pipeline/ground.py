@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import regex
 
@@ -14,10 +15,14 @@ from topicsum.pipeline.material import Material
 _MOST_SOURCES = 3
 _UNRELATED = 0.3  # a sentence with less than this share of its words in the window is dropped
 _REPEATED = 0.7  # the share of its words that a sentence has in common with one that it repeats
-_STUTTERED_MARK = regex.compile(r"(\p{Pi}|['\"]) \1 \1")
+_LOOSE, _FEW_JOINS = 0.5, 4  # the share and the number of a sentence's word pairs that its window lacks
+_STUTTER = regex.compile(r"(?<!\S)(\S+) \1 \1")
+_SPEECH = regex.compile(r"\b(?:sa(?:ys?|id)|t(?:old|ells?)|according|wr(?:ote|ites))\b|[\"“]")
+_ATTRIBUTION = regex.compile(r"(?<=\w), (?:says(?: [\w-]+){1,3}|(?:[\w-]+ ){1,3}says?)(?=\.?$)")
 _QUOTATION = regex.compile(r"(?<!\w)(?:[\"“]([^\"“”]+)[\"”]|['‘]((?:[^'‘’]|(?<=\w)['’](?=\w))+)['’](?!\w))")
-_NEGATION = regex.compile(r"\b(?:not|no|never|neither|nor|without|cannot|none)\b|n['’]t\b", regex.IGNORECASE)
-_NEGATED = regex.compile(r"(?:\b(?:not|never|cannot)|n['’]t) ((?:\w+ ){0,2}?\w{4,}(?: \w+)?)", regex.IGNORECASE)
+_DENIAL = r"\b(?:not|never|cannot|barely|hardly)\b|n['’]t\b"
+_NEGATION = regex.compile(rf"{_DENIAL}|\b(?:no|neither|nor|without|none)\b", regex.IGNORECASE)
+_NEGATED = regex.compile(rf"(?:{_DENIAL})((?: \w+){{1,4}})", regex.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,8 @@ def ground(
     own = set(stems(text))
     if len(own & set(stems(read))) < _UNRELATED * len(own):
         return None
+    if not any(_SPEECH.search(material.sentences[index].text) for index in sources):
+        text = _ATTRIBUTION.sub("", text)  # A news model puts an author's claims in somebody's mouth.
     if _is_supported(text, read, material, sources, own_words):
         return Line(_attributed(close_sentence(text[0].upper() + text[1:]), material, sources), sources, topic)
     return quote(material, sources[0], topic, replaced=True)
@@ -77,11 +84,18 @@ def _is_supported(text: str, read: str, material: Material, sources: Sequence[in
     stray = [item for item in Facts(sentence.spoken for sentence in cited).missing_from(text) if item[0].isdigit()]
     return (
         not (unknown and (own_words or 2 * len(unknown) > len(content_terms(text))))
-        and not (stray or Facts([read]).missing_from(text) or _STUTTERED_MARK.search(text))
+        and not (stray or Facts([read]).missing_from(text) or _STUTTER.search(text))
+        and not (own_words and _is_loose(text, read))
         and all(_run_of(match[1] or match[2]) in _run_of(read) for match in _QUOTATION.finditer(text))
         and len({sentence.speaker for sentence in cited}) == 1
         and _keeps_negation(text, material, sources)
     )
+
+
+def _is_loose(text: str, read: str) -> bool:
+    """Whether the source's words are mostly joined in new ways, which is how a model says what its source does not."""
+    pairs, known = list(pairwise(terms(text))), set(pairwise(terms(read)))
+    return sum(pair not in known for pair in pairs) > max(_FEW_JOINS, _LOOSE * len(pairs))
 
 
 def _run_of(text: str) -> str:

@@ -18,8 +18,11 @@ from topicsum.pipeline.material import Material
 from uss.salience import Cue, Salience
 
 _LIKELY, _SURE = 0.7, 0.88  # both above a half, because few training sides were unrelated
+_CERTAIN = 0.96  # for an item of a list, since one of many may match by chance
 _BRIEF = 3  # words
+_ANSWER = 0.3  # of the salience
 _NEIGHBOUR = 0.15
+_PASSAGE = 10  # sentences, over which the pull of one on another falls to 1/e
 _MOST_CUES = 12
 
 
@@ -32,6 +35,11 @@ class Weights:
     def ranked(self) -> list[int]:
         return self.salience.argsort(descending=True, stable=True).tolist()
 
+    @property
+    def answer(self) -> int | None:
+        """The one sentence that the side asks for, if there is one."""
+        return int(self.salience.argmax()) if self.steered and self.salience.max() >= _ANSWER else None
+
 
 class Selector:
     def __init__(self, folder: Path) -> None:
@@ -43,9 +51,14 @@ class Selector:
     def weigh(self, material: Material) -> Weights:
         """Each side steers on its own, so that none drowns another, and one that is unrelated does not steer at all."""
         english, pictures = material.language == "en", self.bridge(material)
-        votes = [(cue, *self.model.weigh(material.features, cue, english)) for cue in self.cues(material, pictures)]
-        if related := [salience * belief for cue, salience, belief in votes if _is_related(cue, belief)]:
-            return Weights(_shared_with_neighbours(material, torch.stack(related).sum(0)), True, pictures)
+
+        def vote(cue: Cue, least: float) -> list[Tensor]:
+            salience, belief = self.model.weigh(material.features, cue, english)
+            return [_in_passages(salience) * belief] if belief >= least else []
+
+        votes = [own for cue in self.cues(material, pictures) for own in vote(cue, _least_belief(cue))]
+        if votes := votes or [own for cue in _listed_cues(material) for own in vote(cue, _CERTAIN)]:
+            return Weights(_shared_with_neighbours(material, torch.stack(votes).sum(0)), True, pictures)
         return Weights(self.model.weigh(material.features, None, english)[0], False, pictures)
 
     def cues(self, material: Material, pictures: Tensor | None) -> list[Cue]:
@@ -79,9 +92,25 @@ class Selector:
         return [Cue(functional.normalize((10 * match[rows]).softmax(0) @ vectors[rows], dim=0)) for rows in groups]
 
 
-def _is_related(cue: Cue, belief: float) -> bool:
+def _least_belief(cue: Cue) -> float:
     """A picture or a word or two never matches closely, so it gets the benefit of the doubt."""
-    return belief >= (_LIKELY if count_words(cue.text) <= _BRIEF else _SURE)
+    return _LIKELY if count_words(cue.text) <= _BRIEF else _SURE
+
+
+def _listed_cues(material: Material) -> list[Cue]:
+    """A list of subjects may be unrelated as a whole, and still hold one that the text is about."""
+    items = [item for text in material.side.texts if "," in text for item in text.split(",") if item.strip()]
+    if not 0 < len(items) <= _MOST_CUES:
+        return []
+    return [Cue(vector, item) for vector, item in zip(material.sentence_encoder(items), items, strict=True)]
+
+
+def _in_passages(salience: Tensor) -> Tensor:
+    """A sentence among other matches beats one that matches on its own, which is more often by chance."""
+    reach = 4 * _PASSAGE
+    kernel = (-torch.arange(-reach, reach + 1).abs() / _PASSAGE).exp()[None, None]
+    around, room = functional.conv1d(torch.stack([salience, torch.ones_like(salience)])[:, None], kernel, padding=reach)
+    return functional.normalize(salience * (around / room)[0], p=1, dim=0)
 
 
 def _shared_with_neighbours(material: Material, salience: Tensor) -> Tensor:

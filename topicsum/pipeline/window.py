@@ -9,8 +9,7 @@ from torch.nn import functional
 
 from common.text.features import NEEDS_CONTEXT
 from common.text.sentences import ends_sentence
-from common.text.words import terms
-from topicsum.pipeline.ground import repeats
+from common.text.words import names_in, terms
 from topicsum.pipeline.material import Material
 from topicsum.pipeline.select import Weights
 
@@ -22,6 +21,7 @@ _VOTERS = 100  # sentences
 _FRAGMENT = 6  # words; anything shorter says little out of its place
 _INTRODUCTION = range(8, 56)  # words
 _SAME_SUBJECT = 0.45  # cosine
+_INTRODUCED = 6  # sentences
 _UNNAMED_SPEAKER = regex.compile(r"[,!?][\"'”’] (?:he|she|they) \w+")
 
 
@@ -33,7 +33,9 @@ def introduction(material: Material, weights: Weights) -> int | None:
     if opening is None or material.sentences[opening].speaker or not ends_sentence(material.sentences[opening].text):
         return None
     subject = functional.normalize(weights.salience @ features.vectors, dim=0)
-    return opening if features.vectors[opening] @ subject >= _SAME_SUBJECT else None
+    others = " ".join(material.sentences[index].text for index in weights.ranked()[:_INTRODUCED] if index != opening)
+    shares_a_name = names_in(material.sentences[opening].text) & names_in(others)
+    return opening if shares_a_name and features.vectors[opening] @ subject >= _SAME_SUBJECT else None
 
 
 def fill_window(material: Material, weights: Weights, least: int, most: int, given: int | None = None) -> list[int]:
@@ -50,12 +52,6 @@ def fill_window(material: Material, weights: Weights, least: int, most: int, giv
         if words >= most - 5 or (words >= least and place >= near):
             break
         if index in chosen or (chosen and (vectors[chosen] @ vectors[index]).max() > _SAME_MEANING):
-            continue
-        if (
-            weights.steered
-            and place
-            and repeats(material.sentences[index].text, [material.sentences[i].text for i in chosen])
-        ):
             continue
         if weights.steered and lengths[index] < _FRAGMENT and weights.salience[index] < 0.5 * weights.salience.max():
             continue
