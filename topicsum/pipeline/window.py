@@ -19,7 +19,7 @@ _FLOOR = 0.1  # of the best sentence's salience
 _POOL = 2.5  # times the window's words
 _VOTERS = 100  # sentences
 _FRAGMENT = 6  # words; anything shorter says little out of its place
-_INTRODUCTION = range(8, 56)  # words
+_SHORTEST_OPENING, _LONGEST_OPENING = 8, 42  # words; a longer one would leave no room for what was asked
 _SAME_SUBJECT = 0.45  # cosine
 _INTRODUCED = 6  # sentences
 _UNNAMED_SPEAKER = regex.compile(r"[,!?][\"'”’] (?:he|she|they) \w+")
@@ -29,12 +29,13 @@ def introduction(material: Material, weights: Weights) -> int | None:
     """The sentence that opens the best one's document, if it says who and what the chosen sentences are about."""
     best = int(weights.salience.argmax())
     first, features = best - material.sentences[best].position, material.features
-    opening = next((index for index in range(first, best + 1) if int(features.lengths[index]) in _INTRODUCTION), None)
-    if opening is None or material.sentences[opening].speaker or not ends_sentence(material.sentences[opening].text):
+    opening = next((index for index in range(first, best) if features.lengths[index] >= _SHORTEST_OPENING), best)
+    sentence = material.sentences[opening]
+    if sentence.speaker or features.lengths[opening] > _LONGEST_OPENING or not ends_sentence(sentence.text):
         return None
     subject = functional.normalize(weights.salience @ features.vectors, dim=0)
     others = " ".join(material.sentences[index].text for index in weights.ranked()[:_INTRODUCED] if index != opening)
-    shares_a_name = names_in(material.sentences[opening].text) & names_in(others)
+    shares_a_name = names_in(sentence.text) & names_in(others)
     return opening if shares_a_name and features.vectors[opening] @ subject >= _SAME_SUBJECT else None
 
 
