@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from common.errors import InputError
-from recipes.results import ablation, abstracts, metrics, pictures, text_sides, training_runs
+from recipes.results import ablation, abstracts, detectors, metrics, pictures, text_sides, training_runs
 from recipes.results.study import Study
 from topicsum.cli.errors import run_command
 
@@ -15,7 +15,8 @@ PARTS = {
     "newts-all": text_sides.all_of_newts,
     "unrelated": text_sides.unrelated_sides,
     "pictures": pictures.pictures,
-    "detectors": abstracts.detectors,
+    "detectors": detectors.shipped_detectors,
+    "fine-tuned-detectors": detectors.fine_tuned_detectors,
     "noise": abstracts.noise,
     "abstracts": abstracts.abstracts,
     "facts": text_sides.facts,

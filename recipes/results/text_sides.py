@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from itertools import cycle
 from pathlib import Path
+from statistics import fmean
 
 import regex
 
 from common.data.dataset import Dataset
 from common.hub import transformers_folder
+from common.text.sentences import split_sentences
 from recipes.experiment import write_once
 from recipes.results.study import Study, mean_with_interval, mean_words, records
 from topicsum import evaluate
@@ -90,8 +92,13 @@ def facts(study: Study) -> None:
         ]
         found = [list(lacking(row["summary"], source)) for row, source in zip(outputs, sources, strict=True)]
         replaced = sum(row["replaced"] for row in outputs) / sum(row["sentences"] for row in outputs)
-        table.append(
-            [name, len(outputs), sum(map(bool, found)), ", ".join(w for ws in found for w in ws), f"{replaced:.1%}"]
-        )
-    header = ["Data", "Summaries", "With a name or number that the source lacks", "Which", "Sentences replaced"]
+        copied = [
+            squashed(sentence) in squashed(source)
+            for row, source in zip(outputs, sources, strict=True)
+            for sentence in split_sentences(row["summary"])
+        ]
+        which = ", ".join(word for words in found for word in words)
+        table.append([name, len(outputs), sum(map(bool, found)), which, f"{replaced:.1%}", f"{fmean(copied):.0%}"])
+    header = ["Data", "Summaries", "With a name or number that the source lacks", "Which"]
+    header += ["Sentences replaced", "Sentences found whole in the source"]
     print(f"\n### Facts\n\n{markdown_table(header, table)}")

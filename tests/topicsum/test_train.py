@@ -110,7 +110,8 @@ def test_errors_name_the_cause(config, override, message):
 
 
 def test_a_new_run_never_overwrites_an_old_one(tmp_path, config):
-    train(config, ["training.steps=1"])
+    best = train(config, ["training.steps=1"])
+    assert train(config, ["training.steps=1", f"data.train={tmp_path}/run/../train.jsonl"]) == best
     with pytest.raises(InputError, match="holds a run with a different training"):
         train(config, ["training.steps=2"])
     with pytest.raises(InputError, match="is not empty"):

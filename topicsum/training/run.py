@@ -94,6 +94,9 @@ def _refusal(folder: Path, record: dict[str, Any]) -> str | None:
         in_use = folder.is_file() or (folder.is_dir() and any(path.name != ".lock" for path in folder.iterdir()))
         return f"output: {folder} is not empty and is not a run; choose another folder" if in_use else None
     stored = yaml.safe_load((folder / RUN_CONFIG).read_bytes())
+    for key in {"train", "valid"} & stored["data"].keys() & record["data"].keys():
+        if Path(stored["data"][key]).resolve() == Path(record["data"][key]).resolve():
+            stored["data"][key] = record["data"][key]
     if changed := sorted(key for key in stored.keys() | record.keys() if stored.get(key) != record.get(key)):
         return f"output: {folder} holds a run with a different {changed[0]}; choose another folder"
     return None
