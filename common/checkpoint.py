@@ -9,14 +9,14 @@ import torch
 from pydantic import PositiveInt
 from safetensors.torch import save_file
 
-from common.errors import InputError, blame
-from common.hub import WEIGHTS
-from common.model import Model
-from common.search import Decoding
-from common.settings import Settings
-from common.text.vocabulary import Vocabulary
-from common.topics.neural import NeuralTopicModel
-from common.transformer.loading import Precision, Weights, fill
+from topicsum.common.errors import InputError, blame
+from topicsum.common.hub import WEIGHTS
+from topicsum.common.model import Model
+from topicsum.common.search import Decoding
+from topicsum.common.settings import Settings
+from topicsum.common.text.vocabulary import Vocabulary
+from topicsum.common.topics.neural import NeuralTopicModel
+from topicsum.common.transformer.loading import Precision, Weights, fill
 
 FORMAT = 1
 CONFIG = "config.json"

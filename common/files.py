@@ -10,7 +10,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from common.errors import InputError, blame
+from topicsum.common.errors import InputError, blame
 
 
 @contextmanager

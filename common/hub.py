@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from common.errors import InputError, blame
+from topicsum.common.errors import InputError, blame
 
 WEIGHTS = "model.safetensors"
 

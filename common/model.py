@@ -7,13 +7,13 @@ from typing import Any, ClassVar, Self
 import torch
 from torch import Tensor, nn
 
-from common.errors import InputError
-from common.media.encoder import VisionConfig
-from common.search import Decoding
-from common.settings import Settings
-from common.text.sentences import split_sentences
-from common.text.vocabulary import Vocabulary
-from common.transformer.loading import Precision
+from topicsum.common.errors import InputError
+from topicsum.common.media.encoder import VisionConfig
+from topicsum.common.search import Decoding
+from topicsum.common.settings import Settings
+from topicsum.common.text.sentences import split_sentences
+from topicsum.common.text.vocabulary import Vocabulary
+from topicsum.common.transformer.loading import Precision
 
 
 @dataclass(frozen=True)

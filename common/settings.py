@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from common.errors import InputError
+from topicsum.common.errors import InputError
 
 
 class SettingsError(InputError):
@@ -43,8 +43,8 @@ class Settings(BaseModel):
 def read_yaml(path: Path) -> dict[str, Any]:
     import yaml
 
-    from common.files import require_file
-    from common.text.encoding import decode
+    from topicsum.common.files import require_file
+    from topicsum.common.text.encoding import decode
 
     require_file(path)
     try:

@@ -7,8 +7,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from common.errors import blame
-from common.files import atomic, cache_folder
+from topicsum.common.errors import blame
+from topicsum.common.files import atomic, cache_folder
 
 
 def cached_tensors(subject: str, key: str, compute: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:

@@ -9,11 +9,11 @@ import numpy as np
 from tqdm import tqdm
 from typer import Argument, Option
 
-from common.checkpoint import read_config
-from common.data.dataset import Dataset, write_rows
-from common.errors import InputError
-from common.search import Decoding
-from common.settings import read_yaml
+from topicsum.common.checkpoint import read_config
+from topicsum.common.data.dataset import Dataset, write_rows
+from topicsum.common.errors import InputError
+from topicsum.common.search import Decoding
+from topicsum.common.settings import read_yaml
 from topicsum.evaluation.benchmarking import benchmark
 from topicsum.evaluation.comparison import Comparison, Entry
 from topicsum.kinds import class_of

@@ -1,4 +1,5 @@
 import ast
+import configparser
 import subprocess
 import sys
 
@@ -14,18 +15,27 @@ ALLOWED = {
 }
 
 
-def imported_packages(path):
+def imported_folders(path):
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.split(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield node.module.split(".")[0]
+        modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        for module in [node.module] if isinstance(node, ast.ImportFrom) else modules:
+            top, _, rest = module.partition(".")
+            assert top not in ("common", "uss", "twag"), path
+            yield inner if top == "topicsum" and (inner := rest.partition(".")[0]) in ALLOWED else top
 
 
-@pytest.mark.parametrize("package", ALLOWED)
-def test_imports_run_one_way(package):
-    found = {name for path in (ROOT / package).rglob("*.py") for name in imported_packages(path)}
-    assert found & {*ALLOWED, "recipes", "tests"} == ALLOWED[package]
+@pytest.mark.parametrize("folder", ALLOWED)
+def test_imports_run_one_way(folder):
+    found = {name for path in (ROOT / folder).rglob("*.py") for name in imported_folders(path)}
+    assert found & {*ALLOWED, "recipes", "tests"} == ALLOWED[folder]
+
+
+def test_every_package_is_installed_under_the_one_name():
+    setup = configparser.ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    folders = (path.parent.relative_to(ROOT) for folder in ALLOWED for path in (ROOT / folder).rglob("__init__.py"))
+    names = {".".join(("topicsum", *folder.parts)).replace("topicsum.topicsum", "topicsum") for folder in folders}
+    assert set(setup["options"]["packages"].split()) == names
 
 
 def test_help_does_not_import_torch():
@@ -33,10 +43,11 @@ def test_help_does_not_import_torch():
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
 
 
-def test_a_users_common_module_is_named(tmp_path):
-    (tmp_path / "common.py").write_text("")
-    result = subprocess.run([sys.executable, "-c", "import topicsum"], cwd=tmp_path, capture_output=True, text=True)
-    assert "common.py hides topicsum's own 'common' package" in result.stderr
+def test_a_program_keeps_its_own_common_folder(tmp_path):
+    (tmp_path / "common").mkdir()
+    (tmp_path / "common" / "mine.py").write_text("")
+    code = "import common.mine, topicsum.common.errors"
+    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == 0
 
 
 def test_shipped_weights_fit_their_budget():

@@ -78,7 +78,7 @@ def uss_settings(backbone, preset="pretrained", **changes):
 
 
 def uss(backbone, preset="pretrained", open_gates=False, **changes):
-    from uss.model import USS
+    from topicsum.uss.model import USS
 
     model = USS.create(USS.Config(**uss_settings(backbone, preset, vision={"width": 6}, **changes)), WORDS)
     for name, parameter in model.named_parameters():
@@ -93,7 +93,7 @@ def text(chance, sentences):
 
 def mixed_sources():
     """Rows of different lengths, with a text side, pictures, both and none."""
-    from common.model import Source
+    from topicsum.common.model import Source
 
     chance, generator = random.Random(0), torch.Generator().manual_seed(0)
     sides = [("red apple", 0), ("", 3), ("", 0), ("the blue boat near the door", 1)]

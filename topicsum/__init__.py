@@ -1,21 +1,14 @@
 """Focused, checkable summaries from a document and whatever came with it."""
 
 import importlib
-import importlib.util
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
 
-for _package in ("common", "uss", "twag"):
-    _spec = importlib.util.find_spec(_package)
-    if _spec and _spec.origin and Path(_spec.origin).resolve().parent.parent != Path(__file__).resolve().parent.parent:
-        raise ImportError(f"{_spec.origin} hides topicsum's own {_package!r} package; rename it or run from elsewhere")
-
 if TYPE_CHECKING:
-    from common.data.dataset import Dataset
-    from common.errors import InputError
-    from common.search import Decoding
+    from topicsum.common.data.dataset import Dataset
+    from topicsum.common.errors import InputError
+    from topicsum.common.search import Decoding
     from topicsum.evaluation.benchmarking import benchmark
     from topicsum.evaluation.predicting import predict
     from topicsum.evaluation.scoring import evaluate
@@ -25,9 +18,9 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that `topicsum --help` does not wait for torch.
 _HOMES = {
-    "Dataset": "common.data.dataset",
-    "InputError": "common.errors",
-    "Decoding": "common.search",
+    "Dataset": "topicsum.common.data.dataset",
+    "InputError": "topicsum.common.errors",
+    "Decoding": "topicsum.common.search",
     "benchmark": "topicsum.evaluation.benchmarking",
     "predict": "topicsum.evaluation.predicting",
     "evaluate": "topicsum.evaluation.scoring",

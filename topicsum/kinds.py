@@ -5,21 +5,21 @@ from pathlib import Path
 
 import regex
 
-from common.checkpoint import CONFIG, read_config, run_checkpoint
-from common.errors import InputError
-from common.hub import local_folder, model_file
-from common.model import Model
+from topicsum.common.checkpoint import CONFIG, read_config, run_checkpoint
+from topicsum.common.errors import InputError
+from topicsum.common.hub import local_folder, model_file
+from topicsum.common.model import Model
 
 SHIPPED = Path(__file__).parent / "weights"
 BUILT_IN = ("uss", "twag")
 
 _KINDS = {
-    "uss": "uss.model.USS",
-    "salience": "uss.salience.Salience",
-    "topics": "uss.topic_model.TopicModel",
-    "twag": "twag.model.TWAG",
-    "twag-detector": "twag.detector.Detector",
-    "twag-pretrained": "twag.pretrained.PretrainedTWAG",
+    "uss": "topicsum.uss.model.USS",
+    "salience": "topicsum.uss.salience.Salience",
+    "topics": "topicsum.uss.topic_model.TopicModel",
+    "twag": "topicsum.twag.model.TWAG",
+    "twag-detector": "topicsum.twag.detector.Detector",
+    "twag-pretrained": "topicsum.twag.pretrained.PretrainedTWAG",
     "seq2seq": "topicsum.baselines.prepending.PrependingSeq2Seq",
     "bertsum-ext": "topicsum.baselines.extractor.BertSumExt",
     "sidenet": "topicsum.baselines.extractor.SideNet",

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from common.checkpoint import load_checkpoint, read_config
-from common.errors import InputError
-from common.media.encoder import ImageEncoder, VisionConfig
-from common.model import Model
-from common.search import Decoding
-from common.text.embedding import sentence_encoder
-from common.transformer.loading import choose_device, choose_precision
+from topicsum.common.checkpoint import load_checkpoint, read_config
+from topicsum.common.errors import InputError
+from topicsum.common.media.encoder import ImageEncoder, VisionConfig
+from topicsum.common.model import Model
+from topicsum.common.search import Decoding
+from topicsum.common.text.embedding import sentence_encoder
+from topicsum.common.transformer.loading import choose_device, choose_precision
 from topicsum.kinds import SHIPPED, checkpoint_folder, class_of
 from topicsum.pipeline.draft import Draft, Job, Written
 from topicsum.pipeline.finish import as_written, bare_window, finish, is_short, unchanged

@@ -10,11 +10,11 @@ from xml.etree import ElementTree
 
 import regex
 
-from common.data.rows import open_text, read_rows
-from common.errors import InputError, blame, import_extra
-from common.files import require_file
-from common.text.words import one_line
-from twag.scheme import plain_heading
+from topicsum.common.data.rows import open_text, read_rows
+from topicsum.common.errors import InputError, blame, import_extra
+from topicsum.common.files import require_file
+from topicsum.common.text.words import one_line
+from topicsum.twag.scheme import plain_heading
 
 _LINK = regex.compile(r"\[\[(?:[^\[\]|]*\|)*([^\[\]|]*)\]\]")
 _EMBEDDED = regex.compile(r"\s*:?(?:File|Image|Category):", regex.IGNORECASE)

@@ -8,13 +8,13 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn import functional
 
-from common.errors import InputError, blame
-from common.hub import transformers_folder
-from common.model import Model, Source
-from common.settings import Settings
-from common.text.vocabulary import Vocabulary, load_tokenizer
-from common.transformer.layers import masked_mean, pad_ids
-from twag.scheme import NOISE, Scheme, load_scheme
+from topicsum.common.errors import InputError, blame
+from topicsum.common.hub import transformers_folder
+from topicsum.common.model import Model, Source
+from topicsum.common.settings import Settings
+from topicsum.common.text.vocabulary import Vocabulary, load_tokenizer
+from topicsum.common.transformer.layers import masked_mean, pad_ids
+from topicsum.twag.scheme import NOISE, Scheme, load_scheme
 
 _BATCH = 16
 

@@ -11,10 +11,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from common.text import features
-from common.text.features import SentenceFeatures
-from common.text.prose import Sentence
-from common.text.words import stems, terms
+from topicsum.common.text import features
+from topicsum.common.text.features import SentenceFeatures
+from topicsum.common.text.prose import Sentence
+from topicsum.common.text.words import stems, terms
 
 WORD_SLOTS = 8192
 PARAGRAPH_FEATURES = features.FORM_FEATURES + 1

@@ -11,13 +11,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from common.errors import InputError
-from common.model import Source
-from common.text.embedding import SentenceEncoder
-from common.text.prose import read_sentences
-from twag.evidence import Evidence, entity_name
-from twag.heads import MOST_SENTENCES, OTHER, Heads
-from twag.scheme import NOISE, Scheme
+from topicsum.common.errors import InputError
+from topicsum.common.model import Source
+from topicsum.common.text.embedding import SentenceEncoder
+from topicsum.common.text.prose import read_sentences
+from topicsum.twag.evidence import Evidence, entity_name
+from topicsum.twag.heads import MOST_SENTENCES, OTHER, Heads
+from topicsum.twag.scheme import NOISE, Scheme
 
 UNKNOWN = "?"
 

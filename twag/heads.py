@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from twag.evidence import PARAGRAPH_FEATURES, SENTENCE_FEATURES, WORD_SLOTS, Evidence
-from twag.scheme import Scheme
-from twag.topic_predictor import Plan, TopicPredictor
+from topicsum.twag.evidence import PARAGRAPH_FEATURES, SENTENCE_FEATURES, WORD_SLOTS, Evidence
+from topicsum.twag.scheme import Scheme
+from topicsum.twag.topic_predictor import Plan, TopicPredictor
 
 OTHER = "other"
 MOST_SENTENCES = 12

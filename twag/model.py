@@ -8,23 +8,23 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor
 
-from common.checkpoint import load_checkpoint, read_config, run_checkpoint
-from common.errors import InputError
-from common.files import digest
-from common.model import Model, Source
-from common.pointer.decoder import PointerConfig, PointerDecoder
-from common.pointer.lexicon import END, ExtendedVocabulary, commonest_words, split_words
-from common.pointer.stepper import decode_sentences
-from common.search import Decoding
-from common.settings import Settings
-from common.tensor_cache import cached_tensors
-from common.text.sentences import join_sentences, paragraph_offsets
-from common.text.vocabulary import Vocabulary
-from twag.detector import Detector, DetectorConfig, labelled_passages
-from twag.redundancy import without_redundancy
-from twag.scheme import load_scheme
-from twag.topic_encoder import EncodedTopics, TopicEncoder
-from twag.topic_predictor import TopicPredictor
+from topicsum.common.checkpoint import load_checkpoint, read_config, run_checkpoint
+from topicsum.common.errors import InputError
+from topicsum.common.files import digest
+from topicsum.common.model import Model, Source
+from topicsum.common.pointer.decoder import PointerConfig, PointerDecoder
+from topicsum.common.pointer.lexicon import END, ExtendedVocabulary, commonest_words, split_words
+from topicsum.common.pointer.stepper import decode_sentences
+from topicsum.common.search import Decoding
+from topicsum.common.settings import Settings
+from topicsum.common.tensor_cache import cached_tensors
+from topicsum.common.text.sentences import join_sentences, paragraph_offsets
+from topicsum.common.text.vocabulary import Vocabulary
+from topicsum.twag.detector import Detector, DetectorConfig, labelled_passages
+from topicsum.twag.redundancy import without_redundancy
+from topicsum.twag.scheme import load_scheme
+from topicsum.twag.topic_encoder import EncodedTopics, TopicEncoder
+from topicsum.twag.topic_predictor import TopicPredictor
 
 
 class TWAGConfig(Settings):

@@ -2,8 +2,8 @@
 
 import regex
 
-from common.text.sentences import ends_sentence
-from common.text.words import count_words
+from topicsum.common.text.sentences import ends_sentence
+from topicsum.common.text.words import count_words
 
 _MARKUP = r"href=|</?\w+>|https?://|\bwww\.|\{\{|\}\}|function\s*\(|\bjavascript\b|&\w+;|^\(meta data\)|\]\]"
 _NOTICE = (

@@ -9,16 +9,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from common.text.features import NEEDS_CONTEXT
-from common.text.sentences import ends_sentence
-from common.text.vocabulary import Vocabulary
-from common.topics.neural import NeuralTopicModel, naming_words, scale_bags
-from twag.evidence import Evidence
-from twag.heads import MOST_SENTENCES, OTHER, Heads
-from twag.noise import is_boilerplate
-from twag.redundancy import is_redundant
-from twag.scheme import Scheme
-from twag.wording import as_sentence, has_roles, list_items, with_name
+from topicsum.common.text.features import NEEDS_CONTEXT
+from topicsum.common.text.sentences import ends_sentence
+from topicsum.common.text.vocabulary import Vocabulary
+from topicsum.common.topics.neural import NeuralTopicModel, naming_words, scale_bags
+from topicsum.twag.evidence import Evidence
+from topicsum.twag.heads import MOST_SENTENCES, OTHER, Heads
+from topicsum.twag.noise import is_boilerplate
+from topicsum.twag.redundancy import is_redundant
+from topicsum.twag.scheme import Scheme
+from topicsum.twag.wording import as_sentence, has_roles, list_items, with_name
 
 _NOISE_ABOVE = 0.85  # probability; losing a fact costs more than keeping a menu
 _SAME_PARAGRAPH, _SAME_SENTENCE = 0.97, 0.85  # cosines

@@ -9,23 +9,23 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor
 
-from common.errors import InputError
-from common.model import Source
-from common.search import Decoding
-from common.text.embedding import ENGLISH, sentence_encoder
-from common.text.prose import Sentence, read_sentences
-from common.text.sentences import ends_sentence, join_sentences, split_sentences
-from common.text.vocabulary import Vocabulary
-from common.text.words import terms
-from common.transformer.decoder import Memory
-from common.transformer.layers import MASKED
-from common.transformer.seq2seq import Seq2Seq, Seq2SeqConfig
-from twag.evidence import Evidence, entity_name
-from twag.head_losses import Lesson, head_losses, prepare
-from twag.heads import MOST_SENTENCES, Heads
-from twag.outline import Outline, Step, TopicModel, make_outline
-from twag.redundancy import is_redundant
-from twag.scheme import Scheme, load_scheme
+from topicsum.common.errors import InputError
+from topicsum.common.model import Source
+from topicsum.common.search import Decoding
+from topicsum.common.text.embedding import ENGLISH, sentence_encoder
+from topicsum.common.text.prose import Sentence, read_sentences
+from topicsum.common.text.sentences import ends_sentence, join_sentences, split_sentences
+from topicsum.common.text.vocabulary import Vocabulary
+from topicsum.common.text.words import terms
+from topicsum.common.transformer.decoder import Memory
+from topicsum.common.transformer.layers import MASKED
+from topicsum.common.transformer.seq2seq import Seq2Seq, Seq2SeqConfig
+from topicsum.twag.evidence import Evidence, entity_name
+from topicsum.twag.head_losses import Lesson, head_losses, prepare
+from topicsum.twag.heads import MOST_SENTENCES, Heads
+from topicsum.twag.outline import Outline, Step, TopicModel, make_outline
+from topicsum.twag.redundancy import is_redundant
+from topicsum.twag.scheme import Scheme, load_scheme
 
 _FOCUS = 5.0  # added to the logits of the sentence that a step starts from
 _LEAST_KEPT = 0.5  # of the planned sentence's words

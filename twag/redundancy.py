@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from common.text.words import terms
+from topicsum.common.text.words import terms
 
 
 def is_redundant(sentence: str, kept: Iterable[str]) -> bool:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import Field, model_validator
 
-from common.errors import InputError
-from common.settings import Settings, read_yaml
+from topicsum.common.errors import InputError
+from topicsum.common.settings import Settings, read_yaml
 
 NOISE = "NOISE"
 SHIPPED = Path(__file__).parent / "schemes"

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
-from common.pointer.decoder import Copyable, PointerConfig, PointerDecoder
-from common.pointer.encoder import BiGRU
-from common.transformer.layers import pad_ids
+from topicsum.common.pointer.decoder import Copyable, PointerConfig, PointerDecoder
+from topicsum.common.pointer.encoder import BiGRU
+from topicsum.common.transformer.layers import pad_ids
 
 
 class EncodedTopics(NamedTuple):

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from common.transformer.layers import MASKED, masked_mean
+from topicsum.common.transformer.layers import MASKED, masked_mean
 
 
 class Plan(NamedTuple):

@@ -2,8 +2,8 @@
 
 import regex
 
-from common.text.sentences import close_sentence
-from twag.scheme import Scheme
+from topicsum.common.text.sentences import close_sentence
+from topicsum.twag.scheme import Scheme
 
 _BULLET = regex.compile(r" [-•*] ")
 _ROLE = regex.compile(r" (?:as|\.\.\.) .*")

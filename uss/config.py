@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from common.topics.neural import TopicConfig
-from common.transformer.seq2seq import Seq2SeqConfig
-from uss.graph_encoder import GraphConfig
+from topicsum.common.topics.neural import TopicConfig
+from topicsum.common.transformer.seq2seq import Seq2SeqConfig
+from topicsum.uss.graph_encoder import GraphConfig
 
 
 class USSConfig(Seq2SeqConfig):

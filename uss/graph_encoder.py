@@ -7,8 +7,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from common.settings import Settings
-from common.transformer.layers import attend, mask_bias, merge_heads, split_heads
+from topicsum.common.settings import Settings
+from topicsum.common.transformer.layers import attend, mask_bias, merge_heads, split_heads
 
 
 class GraphConfig(Settings):

@@ -8,17 +8,17 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor, nn
 
-from common.media.encoder import VisionConfig, evenly
-from common.model import Source
-from common.text.vocabulary import Vocabulary, topic_words
-from common.transformer.decoder import Decoded, Memory
-from common.transformer.layers import embedding_table, masked_mean, pad
-from common.transformer.seq2seq import Nodes, Prediction, Seq2Seq
-from uss.config import USSConfig
-from uss.graph_encoder import Graph, GraphEncoder, TopicNodes
-from uss.topic_attention import GATE_GAIN, TopicAttention, TopicGuide
-from uss.triplet_loss import alignment_loss, triplet_loss
-from uss.unified_topic_model import Bags, Topics, UnifiedTopicModel
+from topicsum.common.media.encoder import VisionConfig, evenly
+from topicsum.common.model import Source
+from topicsum.common.text.vocabulary import Vocabulary, topic_words
+from topicsum.common.transformer.decoder import Decoded, Memory
+from topicsum.common.transformer.layers import embedding_table, masked_mean, pad
+from topicsum.common.transformer.seq2seq import Nodes, Prediction, Seq2Seq
+from topicsum.uss.config import USSConfig
+from topicsum.uss.graph_encoder import Graph, GraphEncoder, TopicNodes
+from topicsum.uss.topic_attention import GATE_GAIN, TopicAttention, TopicGuide
+from topicsum.uss.triplet_loss import alignment_loss, triplet_loss
+from topicsum.uss.unified_topic_model import Bags, Topics, UnifiedTopicModel
 
 
 class Encoding(NamedTuple):

@@ -8,21 +8,21 @@ from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from common.media.encoder import VisionConfig
-from common.model import Model, Source
-from common.settings import Settings
-from common.text import features
-from common.text.embedding import ENGLISH, sentence_encoder
-from common.text.features import SentenceFeatures
-from common.text.prose import Sentence, read_sentences
-from common.text.vocabulary import Vocabulary, topic_words
-from common.text.words import terms
-from common.topics.neural import TopicConfig
-from common.transformer.layers import MASKED, masked_mean, pad, pad_ids
-from uss.graph_encoder import Graph, GraphConfig, GraphEncoder, TopicNodes
-from uss.image_bridge import ImageBridge
-from uss.triplet_loss import alignment_loss, triplet_loss
-from uss.unified_topic_model import Bags, Topics, UnifiedTopicModel
+from topicsum.common.media.encoder import VisionConfig
+from topicsum.common.model import Model, Source
+from topicsum.common.settings import Settings
+from topicsum.common.text import features
+from topicsum.common.text.embedding import ENGLISH, sentence_encoder
+from topicsum.common.text.features import SentenceFeatures
+from topicsum.common.text.prose import Sentence, read_sentences
+from topicsum.common.text.vocabulary import Vocabulary, topic_words
+from topicsum.common.text.words import terms
+from topicsum.common.topics.neural import TopicConfig
+from topicsum.common.transformer.layers import MASKED, masked_mean, pad, pad_ids
+from topicsum.uss.graph_encoder import Graph, GraphConfig, GraphEncoder, TopicNodes
+from topicsum.uss.image_bridge import ImageBridge
+from topicsum.uss.triplet_loss import alignment_loss, triplet_loss
+from topicsum.uss.unified_topic_model import Bags, Topics, UnifiedTopicModel
 
 _BLOCK = 256  # sentences that attend to one another; blocks keep the cost linear
 _TOPIC_FEATURES = 2

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from common.transformer.decoder import Attended
-from common.transformer.layers import attend, mask_bias, merge_heads
-from uss.graph_encoder import Graph
+from topicsum.common.transformer.decoder import Attended
+from topicsum.common.transformer.layers import attend, mask_bias, merge_heads
+from topicsum.uss.graph_encoder import Graph
 
 _SMALLEST = 1e-9  # keeps log(z_o e) finite
 # Gates are stored divided by this, so that they can open within a short run at the other parts' learning rate.

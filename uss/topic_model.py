@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from torch import Tensor
 
-from common.media.encoder import VisionConfig
-from common.model import Model, Source
-from common.settings import Settings
-from common.text.vocabulary import Vocabulary, topic_words
-from common.topics.neural import TopicConfig
-from uss.unified_topic_model import Bags, UnifiedTopicModel
+from topicsum.common.media.encoder import VisionConfig
+from topicsum.common.model import Model, Source
+from topicsum.common.settings import Settings
+from topicsum.common.text.vocabulary import Vocabulary, topic_words
+from topicsum.common.topics.neural import TopicConfig
+from topicsum.uss.unified_topic_model import Bags, UnifiedTopicModel
 
 
 class TopicModelConfig(Settings):

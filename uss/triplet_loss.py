@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from common.transformer.layers import MASKED
+from topicsum.common.transformer.layers import MASKED
 
 
 def info_nce(anchors: Tensor, positives: Tensor, negatives: Tensor, rows: Tensor, usable: Tensor, tau: float) -> Tensor:

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from common.model import Source
-from common.text.vocabulary import Vocabulary
-from common.topics.neural import GaussianEncoder, NeuralTopicModel, Posterior, TopicConfig, scale_bags
+from topicsum.common.model import Source
+from topicsum.common.text.vocabulary import Vocabulary
+from topicsum.common.topics.neural import GaussianEncoder, NeuralTopicModel, Posterior, TopicConfig, scale_bags
 
 
 class Bags(NamedTuple):

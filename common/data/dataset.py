@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from common.data.rows import HUB_PREFIX, Row, fold, read_rows
-from common.data.table import DiskTable
-from common.errors import InputError
-from common.files import atomic, content_digest, digest, require_file
+from topicsum.common.data.rows import HUB_PREFIX, Row, fold, read_rows
+from topicsum.common.data.table import DiskTable
+from topicsum.common.errors import InputError
+from topicsum.common.files import atomic, content_digest, digest, require_file
 
 FIELDS = ("id", "document", "file", "summary", "side", "images", "video", "labels")
 

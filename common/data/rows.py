@@ -11,9 +11,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from common.errors import InputError, blame, import_extra
-from common.files import require_file
-from common.text.encoding import encoding_of
+from topicsum.common.errors import InputError, blame, import_extra
+from topicsum.common.files import require_file
+from topicsum.common.text.encoding import encoding_of
 
 HUB_PREFIX = "hf:"
 

@@ -13,12 +13,12 @@ from PIL import Image, ImageOps
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from common.errors import InputError, blame, import_extra
-from common.files import content_digest, digest, require_file
-from common.hub import WEIGHTS, model_file
-from common.settings import Settings
-from common.tensor_cache import cached_tensors
-from common.transformer.loading import read_weights
+from topicsum.common.errors import InputError, blame, import_extra
+from topicsum.common.files import content_digest, digest, require_file
+from topicsum.common.hub import WEIGHTS, model_file
+from topicsum.common.settings import Settings
+from topicsum.common.tensor_cache import cached_tensors
+from topicsum.common.transformer.loading import read_weights
 
 _IMAGENET_MEAN, _IMAGENET_STD = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
 _CENTRE = 0.875  # the share of the shorter side that ImageNet models are evaluated on
@@ -68,8 +68,8 @@ class ImageEncoder:
 
     def encode_files(self, images: Sequence[Path], video: Path | None) -> Tensor | None:
         """The vectors of a data set's row. Each file is encoded once, and found again by its content."""
-        from common.media.images import read_image
-        from common.media.video import sample_frames
+        from topicsum.common.media.images import read_image
+        from topicsum.common.media.video import sample_frames
 
         def vectors(path: Path, is_video: bool) -> Tensor:
             def compute() -> dict[str, Tensor]:

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import av
 from av.video import VideoFrame
 
-from common.errors import InputError
-from common.media.track import Track, open_track
+from topicsum.common.errors import InputError
+from topicsum.common.media.track import Track, open_track
 
 MAX_FRAMES = 2_000_000  # 22 hours at 25 frames a second
 

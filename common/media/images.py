@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image, ImageOps
 from pillow_heif import register_heif_opener
 
-from common.errors import InputError, blame
-from common.files import require_file
+from topicsum.common.errors import InputError, blame
+from topicsum.common.files import require_file
 
 MAX_PIXELS = 150_000_000
 _KEPT_SIDE = 512  # pixels; an image is shrunk early, but never below this

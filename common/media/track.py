@@ -10,8 +10,8 @@ import av
 from av.container import InputContainer
 from av.video import VideoFrame, VideoStream
 
-from common.errors import InputError, blame
-from common.files import require_file
+from topicsum.common.errors import InputError, blame
+from topicsum.common.files import require_file
 
 MAX_FRAME_PIXELS = 8192 * 4608
 

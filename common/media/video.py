@@ -8,9 +8,9 @@ import numpy as np
 from av.video import VideoFrame
 from av.video.reformatter import VideoReformatter
 
-from common.errors import InputError, blame, import_extra
-from common.media.frame_index import FrameIndex
-from common.media.track import open_track
+from topicsum.common.errors import InputError, blame, import_extra
+from topicsum.common.media.frame_index import FrameIndex
+from topicsum.common.media.track import open_track
 
 STRIDE = 25
 

@@ -8,10 +8,10 @@ from pydantic import Field, NonNegativeFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from common.pointer.attention import additive_scores
-from common.pointer.lexicon import BEGIN, END, UNKNOWN, WordVectors
-from common.settings import Settings
-from common.transformer.layers import BulkLinear, pad_ids
+from topicsum.common.pointer.attention import additive_scores
+from topicsum.common.pointer.lexicon import BEGIN, END, UNKNOWN, WordVectors
+from topicsum.common.settings import Settings
+from topicsum.common.transformer.layers import BulkLinear, pad_ids
 
 _SMALLEST = 1e-12
 

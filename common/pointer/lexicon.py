@@ -10,13 +10,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from common.data.rows import open_text
-from common.errors import InputError, blame
-from common.files import require_file
-from common.text.sentences import close_sentence
-from common.text.vocabulary import Vocabulary
-from common.text.words import CJK
-from common.transformer.layers import embedding_table
+from topicsum.common.data.rows import open_text
+from topicsum.common.errors import InputError, blame
+from topicsum.common.files import require_file
+from topicsum.common.text.sentences import close_sentence
+from topicsum.common.text.vocabulary import Vocabulary
+from topicsum.common.text.words import CJK
+from topicsum.common.transformer.layers import embedding_table
 
 PAD, UNKNOWN, BEGIN, END = range(4)
 _SPECIAL = ["<pad>", "<unk>", "<s>", "</s>"]

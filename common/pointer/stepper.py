@@ -7,9 +7,9 @@ from itertools import islice
 import torch
 from torch import Tensor
 
-from common.pointer.decoder import Copyable, PointerDecoder
-from common.pointer.lexicon import BEGIN, END, PAD, UNKNOWN
-from common.search import Decoding, Task, search
+from topicsum.common.pointer.decoder import Copyable, PointerDecoder
+from topicsum.common.pointer.lexicon import BEGIN, END, PAD, UNKNOWN
+from topicsum.common.search import Decoding, Task, search
 
 
 def decode_sentences(

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from common.search.beam import beam_search
-from common.search.greedy import greedy_search
-from common.search.task import Decoding, Stepper, Task
+from topicsum.common.search.beam import beam_search
+from topicsum.common.search.greedy import greedy_search
+from topicsum.common.search.task import Decoding, Stepper, Task
 
 __all__ = ["Decoding", "Stepper", "Task", "search"]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import torch
 
-from common.search.task import Decoding, Stepper, Task
+from topicsum.common.search.task import Decoding, Stepper, Task
 
 
 class _Hypothesis(NamedTuple):

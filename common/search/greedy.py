@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 
-from common.search.task import Decoding, Stepper, Task
+from topicsum.common.search.task import Decoding, Stepper, Task
 
 
 def greedy_search(

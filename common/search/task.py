@@ -8,8 +8,8 @@ from typing import Protocol
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from torch import Tensor
 
-from common.search.copying import Copier
-from common.settings import Settings
+from topicsum.common.search.copying import Copier
+from topicsum.common.settings import Settings
 
 
 class Decoding(Settings):

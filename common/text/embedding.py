@@ -8,14 +8,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from common.files import digest, file_identity
-from common.hub import WEIGHTS, model_file
-from common.tensor_cache import cached_tensors
-from common.text.vocabulary import load_tokenizer
-from common.transformer.encoder import Encoder
-from common.transformer.layers import embedding_table
-from common.transformer.loading import choose_precision, fill
-from common.transformer.pretrained import bert_shape, bert_weights, read_config
+from topicsum.common.files import digest, file_identity
+from topicsum.common.hub import WEIGHTS, model_file
+from topicsum.common.tensor_cache import cached_tensors
+from topicsum.common.text.vocabulary import load_tokenizer
+from topicsum.common.transformer.encoder import Encoder
+from topicsum.common.transformer.layers import embedding_table
+from topicsum.common.transformer.loading import choose_precision, fill
+from topicsum.common.transformer.pretrained import bert_shape, bert_weights, read_config
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

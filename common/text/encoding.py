@@ -2,7 +2,7 @@
 
 import chardet
 
-from common.errors import InputError, blame
+from topicsum.common.errors import InputError, blame
 
 # Among all the encodings that exist, a Western text with a few accents is often taken for an obscure one.
 _ENCODINGS = (

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import regex
 
-from common.text.sentences import split_sentences
-from common.text.words import CJK, STOP_WORDS, one_line, stems
+from topicsum.common.text.sentences import split_sentences
+from topicsum.common.text.words import CJK, STOP_WORDS, one_line, stems
 
 _TOKEN = regex.compile(rf"\d+(?:[.,:]\d+)*|(?:\p{{Lu}}\.){{2,}}|[[\p{{L}}\p{{M}}]--[{CJK}]]+", regex.V1)
 _THOUSANDS = regex.compile(r"(?<=\d),(?=\d{3}(?!\d))")

@@ -11,9 +11,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from common.text.prose import Sentence
-from common.text.sentences import ends_sentence, split_sentences
-from common.text.words import count_words, stems, terms
+from topicsum.common.text.prose import Sentence
+from topicsum.common.text.sentences import ends_sentence, split_sentences
+from topicsum.common.text.words import count_words, stems, terms
 
 FORM_FEATURES, CONTENT_FEATURES, POSITION_FEATURES, SIDE_FEATURES, MATCH_FEATURES = 9, 6, 6, 13, 5
 

@@ -1,6 +1,6 @@
 """Tells which language a text is in."""
 
-from common.text.words import STOP_WORDS, terms
+from topicsum.common.text.words import STOP_WORDS, terms
 
 _SAMPLE = 1000  # characters, taken from each of the start, the middle and the end
 _ALSO_FOREIGN = frozenset(

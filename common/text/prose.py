@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import regex
 
-from common.text.sentences import LIST_MARKER, SPEAKER, close_sentence, paragraph_offsets, paragraph_sentences
-from common.text.words import one_line
+from topicsum.common.text.sentences import LIST_MARKER, SPEAKER, close_sentence, paragraph_offsets, paragraph_sentences
+from topicsum.common.text.words import one_line
 
 # "LONDON (Reuters) -", "(CNN)" and the like: a summarizer would copy them.
 _DATELINE = regex.compile(

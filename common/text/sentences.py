@@ -6,7 +6,7 @@ from itertools import pairwise
 import regex
 from sentencex import get_sentence_boundaries
 
-from common.text.words import CJK, count_words, one_line, word_spans
+from topicsum.common.text.words import CJK, count_words, one_line, word_spans
 
 Offsets = tuple[int, int]
 

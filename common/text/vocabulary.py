@@ -11,10 +11,10 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from common.errors import blame
-from common.files import require_file
-from common.hub import model_file
-from common.text.words import content_terms
+from topicsum.common.errors import blame
+from topicsum.common.files import require_file
+from topicsum.common.hub import model_file
+from topicsum.common.text.words import content_terms
 
 _TOKENIZER_FILE = "tokenizer.json"
 _WORDS_FILE = "words.json"

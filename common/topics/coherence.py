@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from common.text.words import terms
+from topicsum.common.text.words import terms
 
 _WINDOW = 110
 _EPSILON = 1e-12

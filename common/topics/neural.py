@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from common.settings import Settings
+from topicsum.common.settings import Settings
 
 Prior = Literal["wasserstein", "kl", "mmd"]
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from common.settings import Settings
+from topicsum.common.settings import Settings
 
 
 class TrainingConfig(Settings):

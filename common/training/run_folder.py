@@ -11,10 +11,10 @@ from pathlib import Path
 import torch
 from safetensors.torch import save_file
 
-from common.checkpoint import own_weights
-from common.files import atomic
-from common.model import Model
-from common.transformer.loading import read_weights
+from topicsum.common.checkpoint import own_weights
+from topicsum.common.files import atomic
+from topicsum.common.model import Model
+from topicsum.common.transformer.loading import read_weights
 
 
 @dataclass

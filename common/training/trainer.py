@@ -15,12 +15,12 @@ from accelerate.utils import gather_object
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from common.errors import InputError
-from common.model import Model, Source
-from common.training.batches import Batches
-from common.training.config import TrainingConfig
-from common.training.run_folder import Progress, RunFolder
-from common.transformer.int8 import has_bfloat16
+from topicsum.common.errors import InputError
+from topicsum.common.model import Model, Source
+from topicsum.common.training.batches import Batches
+from topicsum.common.training.config import TrainingConfig
+from topicsum.common.training.run_folder import Progress, RunFolder
+from topicsum.common.transformer.int8 import has_bfloat16
 
 
 class Sources(Protocol):

@@ -3,14 +3,14 @@
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from common.errors import InputError
-from common.hub import WEIGHTS, model_file
-from common.settings import Settings
-from common.transformer.decoder import Decoder
-from common.transformer.encoder import Encoder
-from common.transformer.layers import TokenTable, TransformerShape, embedding_table
-from common.transformer.loading import Precision, fill, read_weights
-from common.transformer.pretrained import bart_shape, bart_weights, bert_shape, bert_weights, read_config
+from topicsum.common.errors import InputError
+from topicsum.common.hub import WEIGHTS, model_file
+from topicsum.common.settings import Settings
+from topicsum.common.transformer.decoder import Decoder
+from topicsum.common.transformer.encoder import Encoder
+from topicsum.common.transformer.layers import TokenTable, TransformerShape, embedding_table
+from topicsum.common.transformer.loading import Precision, fill, read_weights
+from topicsum.common.transformer.pretrained import bart_shape, bart_weights, bert_shape, bert_weights, read_config
 
 
 class Architecture(Settings):

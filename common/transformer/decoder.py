@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import torch
 from torch import Tensor, nn
 
-from common.transformer.layers import (
+from topicsum.common.transformer.layers import (
     MASKED,
     AddNorm,
     AttentionLinear,
@@ -19,7 +19,7 @@ from common.transformer.layers import (
     merge_heads,
     split_heads,
 )
-from common.transformer.shortlist import Shortlist
+from topicsum.common.transformer.shortlist import Shortlist
 
 
 class Attended(NamedTuple):

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from common.transformer.layers import (
+from topicsum.common.transformer.layers import (
     AddNorm,
     BulkLinear,
     FeedForward,

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from common.transformer.decoder import Decoder, Memory
-from common.transformer.stepper import Predict, TransformerStepper
+from topicsum.common.transformer.decoder import Decoder, Memory
+from topicsum.common.transformer.stepper import Predict, TransformerStepper
 
 
 class GraphedStepper(TransformerStepper):

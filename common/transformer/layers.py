@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt, model_validator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from common.settings import Settings
+from topicsum.common.settings import Settings
 
 # Finite, so that a row with nothing to attend to gives numbers and not NaN.
 MASKED = -1e9

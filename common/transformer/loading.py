@@ -11,11 +11,11 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from common.errors import InputError, blame
-from common.files import digest, file_identity, require_file
-from common.tensor_cache import cached_tensors
-from common.transformer.int8 import Int8AttentionLinear, Int8Linear, Int8TokenTable, best_kernel, quantize
-from common.transformer.layers import AttentionLinear, BulkLinear, TokenTable
+from topicsum.common.errors import InputError, blame
+from topicsum.common.files import digest, file_identity, require_file
+from topicsum.common.tensor_cache import cached_tensors
+from topicsum.common.transformer.int8 import Int8AttentionLinear, Int8Linear, Int8TokenTable, best_kernel, quantize
+from topicsum.common.transformer.layers import AttentionLinear, BulkLinear, TokenTable
 
 Precision = Literal["float32", "bfloat16", "int8"]
 Weights = dict[str, Tensor]

@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 
-from common.errors import InputError, blame
-from common.hub import model_file
-from common.transformer.layers import TransformerShape
-from common.transformer.loading import Weights
+from topicsum.common.errors import InputError, blame
+from topicsum.common.hub import model_file
+from topicsum.common.transformer.layers import TransformerShape
+from topicsum.common.transformer.loading import Weights
 
 _BART_POSITION_OFFSET = 2
 

@@ -14,22 +14,22 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from common.files import digest, file_identity
-from common.hub import WEIGHTS, model_file
-from common.media.encoder import VisionConfig
-from common.model import Model, Source
-from common.search import Decoding, Task, search
-from common.settings import Settings
-from common.tensor_cache import cached_tensors
-from common.text.vocabulary import Vocabulary, load_tokenizer
-from common.text.words import CJK, one_line
-from common.transformer.backbone import Architecture, Backbone
-from common.transformer.decoder import CacheView, Decoded, Memory
-from common.transformer.graphed import GraphedStepper
-from common.transformer.layers import TransformerShape, mask_bias, pad, pad_ids
-from common.transformer.loading import Precision
-from common.transformer.shortlist import Shortlist, free_tokens, source_tokens
-from common.transformer.stepper import TransformerStepper
+from topicsum.common.files import digest, file_identity
+from topicsum.common.hub import WEIGHTS, model_file
+from topicsum.common.media.encoder import VisionConfig
+from topicsum.common.model import Model, Source
+from topicsum.common.search import Decoding, Task, search
+from topicsum.common.settings import Settings
+from topicsum.common.tensor_cache import cached_tensors
+from topicsum.common.text.vocabulary import Vocabulary, load_tokenizer
+from topicsum.common.text.words import CJK, one_line
+from topicsum.common.transformer.backbone import Architecture, Backbone
+from topicsum.common.transformer.decoder import CacheView, Decoded, Memory
+from topicsum.common.transformer.graphed import GraphedStepper
+from topicsum.common.transformer.layers import TransformerShape, mask_bias, pad, pad_ids
+from topicsum.common.transformer.loading import Precision
+from topicsum.common.transformer.shortlist import Shortlist, free_tokens, source_tokens
+from topicsum.common.transformer.stepper import TransformerStepper
 
 _SPACE_BY_CJK = regex.compile(rf" (?=[{CJK}\u3000-\u303f\uff00-\uffef])|(?<=[{CJK}\u3000-\u303f\uff00-\uffef]) ")
 _MOST_CHARACTERS_A_TOKEN = 32

@@ -7,7 +7,7 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from common.text.words import REPORTING_WORDS, STOP_WORDS, inflections
+from topicsum.common.text.words import REPORTING_WORDS, STOP_WORDS, inflections
 
 _WORD = regex.compile(r"\w+")
 _GLUE = """. , ; : ? ! " ' ( ) - 's 't ." ," .' ,' """

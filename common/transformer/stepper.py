@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from common.transformer.decoder import CacheView, Decoder, Memory
+from topicsum.common.transformer.decoder import CacheView, Decoder, Memory
 
 Predict = Callable[[Tensor, Sequence[Memory], CacheView], Tensor]
 

@@ -7,12 +7,12 @@ from typing import Annotated, Any
 
 from typer import Argument
 
-from common.data.dataset import Dataset
-from common.data.rows import open_text
-from common.errors import InputError, blame
 from recipes import experiment
 from recipes.experiment import Experiment, config_path, write_once
 from topicsum.cli.errors import run_command
+from topicsum.common.data.dataset import Dataset
+from topicsum.common.data.rows import open_text
+from topicsum.common.errors import InputError, blame
 
 SPLITS = ("training", "validation", "test")
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from common.data.dataset import Dataset
 from recipes import experiment
 from recipes.experiment import Experiment, config_path
 from topicsum.cli.errors import run_command
+from topicsum.common.data.dataset import Dataset
 
 
 def main(

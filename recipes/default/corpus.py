@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from common.data.rows import read_rows
 from recipes.default.sides import Article, Row
+from topicsum.common.data.rows import read_rows
 
 DOMAINS = ("film", "company", "animal")
 

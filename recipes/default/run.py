@@ -8,13 +8,13 @@ from typing import Annotated
 import torch
 import typer
 
-from common.checkpoint import load_checkpoint, write_checkpoint
-from common.data.dataset import Dataset
-from common.files import atomic, write_text
 from recipes.default.corpus import Corpus
 from recipes.default.twag_stages import train_twag
 from recipes.default.uss_stages import train_salience, train_writer
 from topicsum.cli.errors import run_command
+from topicsum.common.checkpoint import load_checkpoint, write_checkpoint
+from topicsum.common.data.dataset import Dataset
+from topicsum.common.files import atomic, write_text
 from topicsum.evaluation.topic_quality import COHERENCE_FILE, topic_report
 from topicsum.kinds import SHIPPED, class_of
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from common.text.embedding import ENGLISH, sentence_encoder
-from common.text.prose import read_sentences
-from common.text.sentences import split_sentences
-from common.text.words import content_terms, stems
+from topicsum.common.text.embedding import ENGLISH, sentence_encoder
+from topicsum.common.text.prose import read_sentences
+from topicsum.common.text.sentences import split_sentences
+from topicsum.common.text.words import content_terms, stems
 
 Row = dict[str, Any]
 

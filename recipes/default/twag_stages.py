@@ -6,16 +6,16 @@ from pathlib import Path
 
 import regex
 
-from common.text.words import count_words, stems
 from recipes.default.corpus import DOMAINS, Corpus
 from recipes.default.sides import Row
 from recipes.default.uss_stages import HERE
 from recipes.experiment import write_once
+from topicsum.common.text.words import count_words, stems
 from topicsum.training.run import train
-from twag.head_losses import UNKNOWN
-from twag.heads import OTHER
-from twag.noise import is_boilerplate, is_prose
-from twag.scheme import NOISE, Scheme, load_scheme
+from topicsum.twag.head_losses import UNKNOWN
+from topicsum.twag.heads import OTHER
+from topicsum.twag.noise import is_boilerplate, is_prose
+from topicsum.twag.scheme import NOISE, Scheme, load_scheme
 
 _PAGE_LINES = 150
 # A page or story may well be about a film, a company or an animal, and then teaches nothing about other subjects.

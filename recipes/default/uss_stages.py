@@ -7,15 +7,15 @@ from pathlib import Path
 import torch
 from torch.nn import functional
 
-from common.checkpoint import load_checkpoint, write_checkpoint
-from common.files import atomic
-from common.media.encoder import ImageEncoder
-from common.text.embedding import ENGLISH, sentence_encoder
-from common.text.prose import read_sentences
-from common.text.vocabulary import Vocabulary, topic_words
 from recipes.default.corpus import Corpus
 from recipes.default.sides import Row, SideMaker
 from recipes.experiment import write_once
+from topicsum.common.checkpoint import load_checkpoint, write_checkpoint
+from topicsum.common.files import atomic
+from topicsum.common.media.encoder import ImageEncoder
+from topicsum.common.text.embedding import ENGLISH, sentence_encoder
+from topicsum.common.text.prose import read_sentences
+from topicsum.common.text.vocabulary import Vocabulary, topic_words
 from topicsum.kinds import class_of
 from topicsum.pipeline.draft import Job
 from topicsum.pipeline.length import DEFAULT_WORDS, Length
@@ -23,8 +23,8 @@ from topicsum.pipeline.material import Material
 from topicsum.pipeline.plan import plan_windows
 from topicsum.pipeline.select import Selector
 from topicsum.training.run import train
-from uss.image_bridge import label_names
-from uss.salience import Salience
+from topicsum.uss.image_bridge import label_names
+from topicsum.uss.salience import Salience
 
 HERE = Path(__file__).parent
 

@@ -8,18 +8,18 @@ from typing import Any
 
 import torch
 
-from common.data.dataset import Dataset
-from common.files import write_text
-from common.text.prose import read_sentences
 from recipes.default.corpus import DOMAINS
 from recipes.experiment import write_once
 from recipes.results.study import Study, mean_words
 from topicsum import Summarizer
+from topicsum.common.data.dataset import Dataset
+from topicsum.common.files import write_text
+from topicsum.common.text.prose import read_sentences
 from topicsum.training.detector_data import boilerplate_lines
-from twag.evidence import Evidence
-from twag.noise import is_prose
-from twag.outline import without_noise
-from twag.pretrained import PretrainedTWAG
+from topicsum.twag.evidence import Evidence
+from topicsum.twag.noise import is_prose
+from topicsum.twag.outline import without_noise
+from topicsum.twag.pretrained import PretrainedTWAG
 
 
 @cache

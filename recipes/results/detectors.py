@@ -6,18 +6,18 @@ from functools import partial
 import numpy as np
 import torch
 
-from common.checkpoint import load_checkpoint
-from common.text.embedding import ENGLISH
-from common.text.prose import read_sentences
 from recipes.default.corpus import DOMAINS, rows_of
 from recipes.results.abstracts import default_twag
 from recipes.results.study import Study
 from topicsum import train
+from topicsum.common.checkpoint import load_checkpoint
+from topicsum.common.text.embedding import ENGLISH
+from topicsum.common.text.prose import read_sentences
 from topicsum.evaluation.tables import markdown_table
 from topicsum.kinds import class_of
 from topicsum.training.detector_data import write_detector_data
-from twag.detector import Detector
-from twag.scheme import load_scheme
+from topicsum.twag.detector import Detector
+from topicsum.twag.scheme import load_scheme
 
 Detect = Callable[[list[str], str], dict[int, int]]
 """From an article's paragraphs and its title, the topic of each paragraph that has words."""

@@ -8,9 +8,9 @@ import av
 import numpy as np
 from PIL import Image, ImageOps
 
-from common.files import atomic
 from recipes.results.study import Study, mean_with_interval
 from topicsum import Summary
+from topicsum.common.files import atomic
 from topicsum.evaluation.tables import markdown_table
 
 _CLIP_FRAMES, _CLIP_SIZE = 76, (320, 240)

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from common.errors import InputError
 from recipes.results import ablation, abstracts, detectors, metrics, pictures, text_sides, training_runs
 from recipes.results.study import Study
 from topicsum.cli.errors import run_command
+from topicsum.common.errors import InputError
 
 PARTS = {
     "text": text_sides.text_sides,

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from common.data.dataset import Dataset
-from common.data.rows import read_rows
 from recipes.experiment import write_once
 from recipes.speed.peers import CTranslate2
 from topicsum import Summarizer, benchmark
+from topicsum.common.data.dataset import Dataset
+from topicsum.common.data.rows import read_rows
 from topicsum.evaluation.comparison import Comparison, with_interval
 from topicsum.evaluation.predicting import run_system
 from topicsum.evaluation.statistics import interval

@@ -7,12 +7,12 @@ from statistics import fmean
 
 import regex
 
-from common.data.dataset import Dataset
-from common.hub import transformers_folder
-from common.text.sentences import split_sentences
 from recipes.experiment import write_once
 from recipes.results.study import Study, mean_with_interval, mean_words, records
 from topicsum import evaluate
+from topicsum.common.data.dataset import Dataset
+from topicsum.common.hub import transformers_folder
+from topicsum.common.text.sentences import split_sentences
 from topicsum.evaluation.tables import markdown_table
 
 SETS = ("cnndm", "newts", "qmsum")

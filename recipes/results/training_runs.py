@@ -7,17 +7,17 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from torch.nn import functional
 
-from common.checkpoint import load_checkpoint
-from common.data.dataset import Dataset
 from recipes.experiment import Experiment
 from recipes.results.study import Study
 from topicsum import Summarizer, train
+from topicsum.common.checkpoint import load_checkpoint
+from topicsum.common.data.dataset import Dataset
 from topicsum.evaluation.tables import markdown_table
 from topicsum.evaluation.topic_quality import topic_report
 from topicsum.kinds import class_of
 from topicsum.training.detector_data import write_detector_data
 from topicsum.training.sources import SourceStore
-from uss.model import USS
+from topicsum.uss.model import USS
 
 RECIPES = Path(__file__).parent.parent
 

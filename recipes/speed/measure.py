@@ -13,8 +13,8 @@ from typing import Any
 
 import torch
 
-from common.data.dataset import Dataset, Example
-from common.text.words import count_words
+from topicsum.common.data.dataset import Dataset, Example
+from topicsum.common.text.words import count_words
 from topicsum.evaluation.rouge import rouge
 
 HEADER = ["Work", "System", "Seconds", "Times ours", "Words", "ROUGE-1 / -2 / -Lsum", "Peak MB"]

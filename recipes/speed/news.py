@@ -7,13 +7,13 @@ from pathlib import Path
 
 import torch
 
-from common.data.dataset import Example, write_rows
-from common.hub import transformers_folder
-from common.model import Source
 from recipes.speed.measure import Timing, examples, fresh_process, in_turn, rows_of, timed
 from recipes.speed.peers import BACKBONE, CTranslate2
 from topicsum import Decoding, Summarizer, predict, summarize
 from topicsum.baselines.generating import Generating, model_input
+from topicsum.common.data.dataset import Example, write_rows
+from topicsum.common.hub import transformers_folder
+from topicsum.common.model import Source
 
 Rows = Iterator[list[str]]
 

@@ -8,19 +8,19 @@ from pathlib import Path
 
 import torch
 
-from common.data.dataset import Dataset, write_rows
-from common.model import Model, Source
-from common.text.sentences import split_sentences
-from common.text.vocabulary import Vocabulary, topic_words
 from recipes.speed.measure import best_of, examples, in_turn, rows_of, timed
 from topicsum import Decoding, evaluate, summarize
 from topicsum.baselines.prepending import PrependingConfig, PrependingSeq2Seq
+from topicsum.common.data.dataset import Dataset, write_rows
+from topicsum.common.model import Model, Source
+from topicsum.common.text.sentences import split_sentences
+from topicsum.common.text.vocabulary import Vocabulary, topic_words
 from topicsum.evaluation.rouge import VARIANTS, rouge
 from topicsum.training.sources import SourceStore
-from twag.detector import Detector, DetectorConfig
-from twag.model import TWAG, TWAGConfig
-from uss.config import USSConfig
-from uss.model import USS
+from topicsum.twag.detector import Detector, DetectorConfig
+from topicsum.twag.model import TWAG, TWAGConfig
+from topicsum.uss.config import USSConfig
+from topicsum.uss.model import USS
 
 Rows = Iterator[list[str]]
 

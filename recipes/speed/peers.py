@@ -7,12 +7,12 @@ from typing import Any
 
 import torch
 
-from common.data.dataset import Example
-from common.errors import import_extra
-from common.files import atomic, cache_folder
-from common.hub import transformers_folder
-from common.text.vocabulary import load_tokenizer
 from topicsum.baselines.generating import model_input
+from topicsum.common.data.dataset import Example
+from topicsum.common.errors import import_extra
+from topicsum.common.files import atomic, cache_folder
+from topicsum.common.hub import transformers_folder
+from topicsum.common.text.vocabulary import load_tokenizer
 
 BACKBONE = "facebook/bart-large-cnn"
 

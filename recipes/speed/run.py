@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from common.errors import InputError
 from recipes.speed import measure, news, others, video
 from topicsum.cli.errors import run_command
+from topicsum.common.errors import InputError
 from topicsum.evaluation.tables import markdown_table
 
 PARTS = {

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import av
 
-from common.errors import import_extra
-from common.media.video import STRIDE, sample_frames
 from recipes.speed.measure import best_of, fresh_process, rows_of
+from topicsum.common.errors import import_extra
+from topicsum.common.media.video import STRIDE, sample_frames
 
 _CODECS = {
     "H.264": ("libx264", "mp4", {}),
@@ -20,7 +20,7 @@ _CODECS = {
 }
 _COUNT_FRAMES = """
 import sys, pathlib
-from common.media.video import sample_frames
+from topicsum.common.media.video import sample_frames
 sum(1 for _ in sample_frames(pathlib.Path(sys.argv[1]), 125))
 """
 

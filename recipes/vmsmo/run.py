@@ -8,14 +8,14 @@ from typing import Annotated, Any
 
 from typer import Argument
 
-from common.data.dataset import Dataset
-from common.data.rows import fold, open_text, read_rows
-from common.errors import InputError, blame
-from common.media import VIDEO_SUFFIXES
-from common.media.video import sample_frames
 from recipes import experiment
 from recipes.experiment import Experiment, config_path, write_once
 from topicsum.cli.errors import run_command
+from topicsum.common.data.dataset import Dataset
+from topicsum.common.data.rows import fold, open_text, read_rows
+from topicsum.common.errors import InputError, blame
+from topicsum.common.media import VIDEO_SUFFIXES
+from topicsum.common.media.video import sample_frames
 
 SPLITS = ("train", "valid", "test")
 

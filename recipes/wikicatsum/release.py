@@ -5,9 +5,9 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from common.data.rows import HUB_PREFIX, open_text, read_rows
-from common.errors import InputError
-from common.pointer.lexicon import split_words
+from topicsum.common.data.rows import HUB_PREFIX, open_text, read_rows
+from topicsum.common.errors import InputError
+from topicsum.common.pointer.lexicon import split_words
 
 SPLITS = ("train", "valid", "test")
 

@@ -6,11 +6,11 @@ from typing import Annotated
 import regex
 from typer import Argument, Option
 
-from common.data.dataset import Dataset
 from recipes import experiment
 from recipes.experiment import Experiment, config_path, write_once
 from recipes.wikicatsum.release import SPLITS, in_release_style, read_split
 from topicsum.cli.errors import run_command
+from topicsum.common.data.dataset import Dataset
 from topicsum.training.detector_data import write_detector_data
 from topicsum.training.run import train
 

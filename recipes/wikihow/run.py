@@ -7,11 +7,11 @@ from typing import Annotated, Any
 import regex
 from typer import Argument
 
-from common.data.dataset import Dataset
-from common.data.rows import open_text, read_rows
 from recipes import experiment
 from recipes.experiment import Experiment, config_path, write_once
 from topicsum.cli.errors import run_command
+from topicsum.common.data.dataset import Dataset
+from topicsum.common.data.rows import open_text, read_rows
 
 SPLITS = ("train", "val", "test")
 

@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 
-from common.errors import InputError
-from common.files import atomic, cache_folder
-from common.hub import model_file
-from common.tensor_cache import cached_tensors
+from topicsum.common.errors import InputError
+from topicsum.common.files import atomic, cache_folder
+from topicsum.common.hub import model_file
+from topicsum.common.tensor_cache import cached_tensors
 
 
 def test_an_interrupted_write_leaves_the_old_file(tmp_path):

@@ -9,13 +9,13 @@ from PIL import Image
 from pillow_heif import register_heif_opener
 from safetensors.torch import save_file
 
-from common.errors import InputError
-from common.media import images
-from common.media.encoder import ImageEncoder, VisionConfig
-from common.media.frame_index import FrameIndex
-from common.media.images import read_image
-from common.media.video import sample_frames
 from tests.tiny import write_video
+from topicsum.common.errors import InputError
+from topicsum.common.media import images
+from topicsum.common.media.encoder import ImageEncoder, VisionConfig
+from topicsum.common.media.frame_index import FrameIndex
+from topicsum.common.media.images import read_image
+from topicsum.common.media.video import sample_frames
 
 
 def numbered(count):

@@ -1,13 +1,13 @@
 import pytest
 import torch
 
-from common.errors import InputError
-from common.pointer import attention
-from common.pointer.decoder import PointerConfig, PointerDecoder
-from common.pointer.encoder import BiGRU
-from common.pointer.lexicon import BEGIN, END, ExtendedVocabulary, WordVectors, split_words
-from common.pointer.stepper import PointerStepper
-from common.text.vocabulary import Vocabulary
+from topicsum.common.errors import InputError
+from topicsum.common.pointer import attention
+from topicsum.common.pointer.decoder import PointerConfig, PointerDecoder
+from topicsum.common.pointer.encoder import BiGRU
+from topicsum.common.pointer.lexicon import BEGIN, END, ExtendedVocabulary, WordVectors, split_words
+from topicsum.common.pointer.stepper import PointerStepper
+from topicsum.common.text.vocabulary import Vocabulary
 
 VOCABULARY = Vocabulary(words=["<pad>", "<unk>", "<s>", "</s>", "the", "fox", "ran", "."])
 

@@ -4,8 +4,8 @@ import random
 import pytest
 import torch
 
-from common.search import Decoding, Task, search
-from common.search.beam import beam_search
+from topicsum.common.search import Decoding, Task, search
+from topicsum.common.search.beam import beam_search
 
 SIZE, END, BEGIN = 5, 0, 1
 

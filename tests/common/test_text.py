@@ -3,12 +3,12 @@ import textwrap
 
 import pytest
 
-from common.text.facts import Facts
-from common.text.language import detect_language
-from common.text.prose import read_sentences
-from common.text.sentences import LONGEST_SENTENCE, sentence_offsets, split_sentences
-from common.text.words import count_words, first_words
 from tests.tiny import TRAM
+from topicsum.common.text.facts import Facts
+from topicsum.common.text.language import detect_language
+from topicsum.common.text.prose import read_sentences
+from topicsum.common.text.sentences import LONGEST_SENTENCE, sentence_offsets, split_sentences
+from topicsum.common.text.words import count_words, first_words
 
 PIECES = [
     "Dr. Lee",

@@ -4,8 +4,8 @@ import pytest
 import torch
 from torch.distributions import Dirichlet, Normal, kl_divergence
 
-from common.topics.coherence import coherence, diversity
-from common.topics.neural import NeuralTopicModel, Posterior, TopicConfig, maximum_mean_discrepancy
+from topicsum.common.topics.coherence import coherence, diversity
+from topicsum.common.topics.neural import NeuralTopicModel, Posterior, TopicConfig, maximum_mean_discrepancy
 
 
 def test_prior_terms():

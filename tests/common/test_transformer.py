@@ -4,13 +4,13 @@ import pytest
 import torch
 from transformers import BartForConditionalGeneration, BertModel
 
-from common.model import Source
-from common.search import Decoding
-from common.transformer import int8, loading, seq2seq
-from common.transformer.int8 import Int8Linear, quantize
-from common.transformer.layers import pad_ids
 from tests import tiny
-from uss.model import USS
+from topicsum.common.model import Source
+from topicsum.common.search import Decoding
+from topicsum.common.transformer import int8, loading, seq2seq
+from topicsum.common.transformer.int8 import Int8Linear, quantize
+from topicsum.common.transformer.layers import pad_ids
+from topicsum.uss.model import USS
 
 
 def compare_with_transformers(model, name, source, length):

@@ -2,12 +2,12 @@
 
 import pytest
 
-from common.model import Source
 from tests import tiny
 from topicsum import InputError, summarize
-from twag.pretrained import PretrainedTWAG
-from twag.scheme import load_scheme
-from twag.wording import as_sentence, with_name
+from topicsum.common.model import Source
+from topicsum.twag.pretrained import PretrainedTWAG
+from topicsum.twag.scheme import load_scheme
+from topicsum.twag.wording import as_sentence, with_name
 
 MENU = "Skip to content\n\nSign in\n\nThis site uses cookies. Accept all cookies to continue.\n\n"
 STATUS = "The IUCN lists the species as least concern, although the population in Sweden is endangered and protected."

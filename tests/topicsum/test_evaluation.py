@@ -6,9 +6,9 @@ import pytest
 from openpyxl import load_workbook
 from rouge_score.rouge_scorer import RougeScorer
 
-from common.text.sentences import split_sentences
 from tests import tiny
 from topicsum import InputError, benchmark, evaluate, predict
+from topicsum.common.text.sentences import split_sentences
 from topicsum.evaluation.bertscore import BertScore
 from topicsum.evaluation.rouge import VARIANTS, rouge
 from topicsum.evaluation.statistics import fleiss_kappa, interval, paired_p_value

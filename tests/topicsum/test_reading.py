@@ -7,9 +7,9 @@ import pytest
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from common.text.prose import read_sentences
 from tests.tiny import TRAM
 from topicsum import InputError, summarize
+from topicsum.common.text.prose import read_sentences
 from topicsum.reading import formats
 from topicsum.reading.documents import read_documents
 

@@ -11,11 +11,11 @@ import pytest
 from matplotlib import cbook
 from PIL import Image
 
-from common.text.facts import Facts
-from common.text.sentences import ends_sentence
-from common.text.words import count_words
 from tests.tiny import TRAM, write_video
 from topicsum import Decoding, InputError, Summarizer, summarize
+from topicsum.common.text.facts import Facts
+from topicsum.common.text.sentences import ends_sentence
+from topicsum.common.text.words import count_words
 
 NAVY = """Grace Hale served in the navy for forty years and retired as a rear admiral.
 She wore her military uniform and officer's cap at every lecture that she gave.

@@ -12,12 +12,12 @@ import yaml
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from common.training.batches import Batches
-from common.training.trainer import Trainer
-from common.transformer.encoder import Encoder
 from recipes.experiment import Experiment
 from tests import tiny
 from topicsum import Dataset, InputError, Summarizer, train
+from topicsum.common.training.batches import Batches
+from topicsum.common.training.trainer import Trainer
+from topicsum.common.transformer.encoder import Encoder
 
 
 @pytest.fixture

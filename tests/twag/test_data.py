@@ -3,9 +3,9 @@ import bz2
 import pytest
 
 from tests import tiny
-from twag.articles import Section, read_articles
-from twag.noise import is_boilerplate, is_prose
-from twag.scheme import load_scheme
+from topicsum.twag.articles import Section, read_articles
+from topicsum.twag.noise import is_boilerplate, is_prose
+from topicsum.twag.scheme import load_scheme
 
 DUMP = """<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.10/">
 <page><ns>0</ns><revision><text>Lead.

@@ -4,13 +4,13 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from common.model import Source
-from common.search import Decoding
 from tests import tiny
 from topicsum import InputError, Summarizer, train
-from twag.model import TWAG
-from twag.redundancy import without_redundancy
-from twag.topic_predictor import Plan, TopicPredictor
+from topicsum.common.model import Source
+from topicsum.common.search import Decoding
+from topicsum.twag.model import TWAG
+from topicsum.twag.redundancy import without_redundancy
+from topicsum.twag.topic_predictor import Plan, TopicPredictor
 
 SCHEME = {"name": "toy", "topics": {"Colour": ["Colour"], "Place": ["Place"], "Unused": ["Unused"]}}
 

@@ -6,11 +6,11 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from common.topics.neural import TopicConfig, scale_bags
-from uss.graph_encoder import Graph, GraphConfig, GraphLayer, TopicNodes
-from uss.topic_attention import GATE_GAIN, TopicAttention
-from uss.triplet_loss import triplet_loss
-from uss.unified_topic_model import Bags, UnifiedTopicModel
+from topicsum.common.topics.neural import TopicConfig, scale_bags
+from topicsum.uss.graph_encoder import Graph, GraphConfig, GraphLayer, TopicNodes
+from topicsum.uss.topic_attention import GATE_GAIN, TopicAttention
+from topicsum.uss.triplet_loss import triplet_loss
+from topicsum.uss.unified_topic_model import Bags, UnifiedTopicModel
 
 
 def weighted(scores, values):

@@ -5,9 +5,9 @@ import pytest
 import torch
 from PIL import Image
 
-from common.errors import InputError
 from tests import tiny
 from topicsum import Summarizer, train
+from topicsum.common.errors import InputError
 
 ABLATIONS = [{}, {"unified_topics": False}, {"graph": {"layers": 0}}, {"triplet_weight": 0}, {"guided_layers": 1}]
 

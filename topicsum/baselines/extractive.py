@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from common.data.dataset import Example
-from common.text.language import detect_language
-from common.text.sentences import join_sentences, split_sentences
-from common.text.words import content_terms, first_words
+from topicsum.common.data.dataset import Example
+from topicsum.common.text.language import detect_language
+from topicsum.common.text.sentences import join_sentences, split_sentences
+from topicsum.common.text.words import content_terms, first_words
 from topicsum.evaluation.rouge import ngrams
 from topicsum.reading.documents import read_documents
 
@@ -72,7 +72,7 @@ def oracle(sentences: list[str], example: Example) -> Iterable[int]:
 
 def query_similarity(sentences: list[str], example: Example) -> Iterable[int]:
     """By MiniLM's cosine to the text side or, without one, to the whole document."""
-    from common.text.embedding import ENGLISH, MULTILINGUAL, sentence_encoder
+    from topicsum.common.text.embedding import ENGLISH, MULTILINGUAL, sentence_encoder
 
     encoder = sentence_encoder(ENGLISH if detect_language(" ".join(sentences)) == "en" else MULTILINGUAL)
     vectors = encoder(sentences)

@@ -8,19 +8,19 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from common.data.dataset import Example
-from common.hub import WEIGHTS, model_file
-from common.model import Model, Source
-from common.pointer.lexicon import UNKNOWN, commonest_words, split_words
-from common.search import Decoding
-from common.settings import Settings
-from common.text.sentences import join_sentences, split_sentences
-from common.text.vocabulary import Vocabulary, load_tokenizer
-from common.transformer.encoder import Encoder
-from common.transformer.layers import MASKED, TransformerShape, embedding_table, pad, pad_ids
-from common.transformer.loading import read_weights
-from common.transformer.pretrained import bert_shape, bert_weights, read_config
 from topicsum.baselines.extractive import oracle
+from topicsum.common.data.dataset import Example
+from topicsum.common.hub import WEIGHTS, model_file
+from topicsum.common.model import Model, Source
+from topicsum.common.pointer.lexicon import UNKNOWN, commonest_words, split_words
+from topicsum.common.search import Decoding
+from topicsum.common.settings import Settings
+from topicsum.common.text.sentences import join_sentences, split_sentences
+from topicsum.common.text.vocabulary import Vocabulary, load_tokenizer
+from topicsum.common.transformer.encoder import Encoder
+from topicsum.common.transformer.layers import MASKED, TransformerShape, embedding_table, pad, pad_ids
+from topicsum.common.transformer.loading import read_weights
+from topicsum.common.transformer.pretrained import bert_shape, bert_weights, read_config
 from topicsum.evaluation.rouge import ngrams
 
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import torch
 
-from common.data.dataset import Example
-from common.errors import blame
-from common.hub import transformers_folder
-from common.search import Decoding
-from common.text.words import first_words
-from common.transformer.loading import choose_device
+from topicsum.common.data.dataset import Example
+from topicsum.common.errors import blame
+from topicsum.common.hub import transformers_folder
+from topicsum.common.search import Decoding
+from topicsum.common.text.words import first_words
+from topicsum.common.transformer.loading import choose_device
 from topicsum.reading.documents import read_documents
 
 _LONGEST_INPUT = 1024  # tokens, for a tokenizer that names no limit

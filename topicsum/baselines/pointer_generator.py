@@ -8,15 +8,15 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor
 
-from common.model import Model, Source
-from common.pointer.decoder import Copyable, PointerConfig, PointerDecoder
-from common.pointer.encoder import BiGRU
-from common.pointer.lexicon import END, ExtendedVocabulary, commonest_words, split_words
-from common.pointer.stepper import decode_sentences
-from common.search import Decoding
-from common.settings import Settings
-from common.text.vocabulary import Vocabulary
-from common.transformer.layers import pad_ids
+from topicsum.common.model import Model, Source
+from topicsum.common.pointer.decoder import Copyable, PointerConfig, PointerDecoder
+from topicsum.common.pointer.encoder import BiGRU
+from topicsum.common.pointer.lexicon import END, ExtendedVocabulary, commonest_words, split_words
+from topicsum.common.pointer.stepper import decode_sentences
+from topicsum.common.search import Decoding
+from topicsum.common.settings import Settings
+from topicsum.common.text.vocabulary import Vocabulary
+from topicsum.common.transformer.layers import pad_ids
 
 
 class PointerGeneratorConfig(Settings):

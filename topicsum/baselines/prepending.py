@@ -8,12 +8,12 @@ from pydantic import PositiveInt
 from torch import nn
 from torch.nn import functional
 
-from common.media.encoder import VisionConfig, evenly
-from common.model import Source
-from common.text.vocabulary import Vocabulary
-from common.transformer.decoder import Memory
-from common.transformer.layers import mask_bias, pad
-from common.transformer.seq2seq import Nodes, Seq2Seq, Seq2SeqConfig
+from topicsum.common.media.encoder import VisionConfig, evenly
+from topicsum.common.model import Source
+from topicsum.common.text.vocabulary import Vocabulary
+from topicsum.common.transformer.decoder import Memory
+from topicsum.common.transformer.layers import mask_bias, pad
+from topicsum.common.transformer.seq2seq import Nodes, Seq2Seq, Seq2SeqConfig
 
 
 class PrependingConfig(Seq2SeqConfig):

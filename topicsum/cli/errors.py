@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import typer
 
-from common.errors import InputError
+from topicsum.common.errors import InputError
 
 
 def new_app() -> typer.Typer:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from common.errors import InputError
+from topicsum.common.errors import InputError
 
 if TYPE_CHECKING:
-    from common.data.dataset import Dataset
+    from topicsum.common.data.dataset import Dataset
 
 Data = Annotated[str, Argument(metavar="DATA", help="JSONL, CSV or Parquet, or hf:NAME:SPLIT.")]
 Columns = Annotated[list[str] | None, Option("--column", metavar="FIELD=NAME", help="Such as document=article.")]
@@ -34,12 +34,12 @@ def pairs(items: Sequence[str] | None, option: str) -> dict[str, str]:
 
 
 def dataset(data: str, columns: Sequence[str] | None, limit: int | None) -> "Dataset":
-    from common.data.dataset import Dataset
+    from topicsum.common.data.dataset import Dataset
 
     return Dataset(data, pairs(columns, "--column"), limit)
 
 
 def decoding(items: Sequence[str] | None) -> Any:
-    from common.search import Decoding
+    from topicsum.common.search import Decoding
 
     return Decoding.under("--decoding", pairs(items, "--decoding")) if items else None

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from common.errors import InputError
 from topicsum.cli import options
+from topicsum.common.errors import InputError
 
 if TYPE_CHECKING:
     from topicsum.summary import Summary
@@ -64,7 +64,7 @@ def summarize(
             continue
         print(_shown(summaries[-1], path if each else None, as_json), flush=True)
     if html and summaries:
-        from common.files import write_text
+        from topicsum.common.files import write_text
         from topicsum.report.page import render_page
 
         write_text(html, render_page(summaries))
@@ -85,7 +85,7 @@ def _is_control(character: str) -> bool:
 
 
 def _standard_input() -> str:
-    from common.text.encoding import decode
+    from topicsum.common.text.encoding import decode
 
     if sys.stdin.isatty():
         raise InputError("give a file to summarize, or pipe text in")

@@ -39,7 +39,7 @@ def topics(
 def headings(corpus: Corpus, top: Annotated[int, Option(min=1)] = 30) -> None:
     """List a corpus's commonest section headings, to write a TWAG topic scheme from."""
     from topicsum.evaluation.tables import markdown_table
-    from twag.articles import count_headings, read_articles
+    from topicsum.twag.articles import count_headings, read_articles
 
     print(markdown_table(["Heading", "Articles"], count_headings(read_articles(corpus)).most_common(top)))
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import regex
 
-from common.data.dataset import Dataset, as_dataset
-from common.errors import InputError
-from common.files import digest
+from topicsum.common.data.dataset import Dataset, as_dataset
+from topicsum.common.errors import InputError
+from topicsum.common.files import digest
 from topicsum.evaluation.comparison import Comparison, Entry
 from topicsum.evaluation.predicting import run_system
 from topicsum.evaluation.predictions import read_record

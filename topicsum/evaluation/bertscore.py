@@ -6,9 +6,9 @@ from functools import cache
 
 import torch
 
-from common.errors import InputError, blame
-from common.hub import transformers_folder
-from common.transformer.loading import choose_device
+from topicsum.common.errors import InputError, blame
+from topicsum.common.hub import transformers_folder
+from topicsum.common.transformer.loading import choose_device
 
 _MODELS = {"en": "FacebookAI/roberta-base", "zh": "google-bert/bert-base-chinese"}
 _OTHERWISE = "google-bert/bert-base-multilingual-cased"

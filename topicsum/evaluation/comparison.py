@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from common.files import atomic, write_text
+from topicsum.common.files import atomic, write_text
 from topicsum.evaluation.rouge import VARIANTS
 from topicsum.evaluation.scoring import Scores
 from topicsum.evaluation.statistics import interval, paired_p_value

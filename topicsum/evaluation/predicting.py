@@ -16,10 +16,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from common.data.dataset import Dataset, Example, as_dataset, write_rows
-from common.data.table import DiskTable
-from common.errors import InputError, blame
-from common.files import write_text
+from topicsum.common.data.dataset import Dataset, Example, as_dataset, write_rows
+from topicsum.common.data.table import DiskTable
+from topicsum.common.errors import InputError, blame
+from topicsum.common.files import write_text
 from topicsum.evaluation.predictions import read_predictions, read_record, record_path
 from topicsum.evaluation.systems import Options, System, find_system
 

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from common.data.dataset import as_id, claim_id
-from common.data.rows import read_rows
-from common.data.table import DiskTable
-from common.errors import InputError, blame
+from topicsum.common.data.dataset import as_id, claim_id
+from topicsum.common.data.rows import read_rows
+from topicsum.common.data.table import DiskTable
+from topicsum.common.errors import InputError, blame
 
 
 def read_predictions(path: Path) -> DiskTable:

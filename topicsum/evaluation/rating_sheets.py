@@ -12,10 +12,10 @@ from openpyxl import Workbook
 from openpyxl.styles import Alignment, Font
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from common.data.dataset import Dataset, Example, as_id
-from common.data.rows import read_rows
-from common.errors import InputError
-from common.files import atomic
+from topicsum.common.data.dataset import Dataset, Example, as_id
+from topicsum.common.data.rows import read_rows
+from topicsum.common.errors import InputError
+from topicsum.common.files import atomic
 from topicsum.evaluation.benchmarking import Systems, labelled
 from topicsum.evaluation.predictions import read_predictions
 from topicsum.reading.documents import read_documents

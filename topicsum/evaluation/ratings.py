@@ -11,7 +11,7 @@ import numpy as np
 from openpyxl import load_workbook
 from scipy.stats import ttest_rel
 
-from common.errors import InputError, blame
+from topicsum.common.errors import InputError, blame
 from topicsum.evaluation.rating_sheets import ANSWER_SCORE, KEY, PROTOCOLS, QUALITY, QUESTIONS
 from topicsum.evaluation.statistics import fleiss_kappa
 from topicsum.evaluation.tables import markdown_table

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 
-from common.text.sentences import split_sentences
-from common.text.words import terms
+from topicsum.common.text.sentences import split_sentences
+from topicsum.common.text.words import terms
 
 VARIANTS = ("rouge1", "rouge2", "rougeL", "rougeLsum")
 

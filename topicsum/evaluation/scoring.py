@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from common.data.dataset import Dataset, Example, as_dataset
-from common.errors import InputError
-from common.text.facts import Facts
-from common.text.language import detect_language
-from common.text.words import count_words, terms
 from topicsum import __version__
+from topicsum.common.data.dataset import Dataset, Example, as_dataset
+from topicsum.common.errors import InputError
+from topicsum.common.text.facts import Facts
+from topicsum.common.text.language import detect_language
+from topicsum.common.text.words import count_words, terms
 from topicsum.evaluation.predictions import read_predictions, read_record
 from topicsum.evaluation.rouge import VARIANTS, ngrams, rouge
 from topicsum.evaluation.statistics import RESAMPLES, interval

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, Protocol
 import regex
 from pydantic import PositiveInt
 
-from common.data.dataset import Example
-from common.errors import InputError
-from common.files import content_digest, digest
-from common.search import Decoding
-from common.settings import Settings
 from topicsum import __version__
 from topicsum.baselines import extractive
+from topicsum.common.data.dataset import Example
+from topicsum.common.errors import InputError
+from topicsum.common.files import content_digest, digest
+from topicsum.common.search import Decoding
+from topicsum.common.settings import Settings
 from topicsum.pipeline.length import Length
 
 if TYPE_CHECKING:

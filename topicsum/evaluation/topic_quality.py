@@ -7,9 +7,9 @@ from typing import Any
 
 import yaml
 
-from common.checkpoint import load_topics
-from common.data.dataset import Dataset
-from common.topics.coherence import coherence, diversity
+from topicsum.common.checkpoint import load_topics
+from topicsum.common.data.dataset import Dataset
+from topicsum.common.topics.coherence import coherence, diversity
 from topicsum.evaluation.tables import markdown_table
 from topicsum.kinds import SHIPPED, checkpoint_folder, class_of
 from topicsum.reading.documents import read_documents

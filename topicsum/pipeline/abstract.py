@@ -2,13 +2,13 @@
 
 from collections import Counter
 
-from common.model import Model
-from common.search import Decoding
+from topicsum.common.model import Model
+from topicsum.common.search import Decoding
 from topicsum.pipeline.draft import Draft, Job, Written
 from topicsum.pipeline.select import Selector
 from topicsum.summary import Topic
-from twag.heads import MOST_SENTENCES
-from twag.pretrained import PretrainedTWAG
+from topicsum.twag.heads import MOST_SENTENCES
+from topicsum.twag.pretrained import PretrainedTWAG
 
 _SHORT_SENTENCE = 12  # words
 

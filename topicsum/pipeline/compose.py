@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from common.text.sentences import close_sentence
-from common.text.words import count_words, first_words
+from topicsum.common.text.sentences import close_sentence
+from topicsum.common.text.words import count_words, first_words
 from topicsum.pipeline.flow import follows_on, place_for, with_antecedents, without_loose_links
 from topicsum.pipeline.ground import Line, quote, repeats
 from topicsum.pipeline.length import ENOUGH, Length

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from torch import Tensor
 
-from common.errors import InputError
-from common.text.sentences import join_sentences, sentence_offsets, split_sentences
-from common.text.words import one_line
+from topicsum.common.errors import InputError
+from topicsum.common.text.sentences import join_sentences, sentence_offsets, split_sentences
+from topicsum.common.text.words import one_line
 from topicsum.pipeline.compose import compose
 from topicsum.pipeline.draft import Draft, Job
 from topicsum.pipeline.ground import Line, find_sources, ground, quote

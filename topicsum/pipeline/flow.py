@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import regex
 
-from common.text.words import names_in
+from topicsum.common.text.words import names_in
 from topicsum.pipeline.ground import Line, quote, repeats
 from topicsum.pipeline.length import Length
 from topicsum.pipeline.material import Material

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import regex
 
-from common.text.facts import Facts
-from common.text.features import grams
-from common.text.sentences import SPEAKER, close_sentence
-from common.text.words import REPORTING_WORDS, content_terms, inflections, stems, terms
+from topicsum.common.text.facts import Facts
+from topicsum.common.text.features import grams
+from topicsum.common.text.sentences import SPEAKER, close_sentence
+from topicsum.common.text.words import REPORTING_WORDS, content_terms, inflections, stems, terms
 from topicsum.pipeline.material import Material
 
 _MOST_SOURCES = 3

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 
-from common.errors import InputError
-from common.text.sentences import ends_sentence, split_sentences
-from common.text.words import count_words
+from topicsum.common.errors import InputError
+from topicsum.common.text.sentences import ends_sentence, split_sentences
+from topicsum.common.text.words import count_words
 
 DEFAULT_WORDS = 60
 MAX_WORDS, MAX_SENTENCES = 5000, 250

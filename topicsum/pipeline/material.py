@@ -5,13 +5,13 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from common.media.encoder import ImageEncoder
-from common.model import Source
-from common.text.embedding import ENGLISH, MULTILINGUAL, SentenceEncoder, sentence_encoder
-from common.text.features import SentenceFeatures
-from common.text.language import detect_language
-from common.text.prose import read_sentences
-from common.text.words import count_words
+from topicsum.common.media.encoder import ImageEncoder
+from topicsum.common.model import Source
+from topicsum.common.text.embedding import ENGLISH, MULTILINGUAL, SentenceEncoder, sentence_encoder
+from topicsum.common.text.features import SentenceFeatures
+from topicsum.common.text.language import detect_language
+from topicsum.common.text.prose import read_sentences
+from topicsum.common.text.words import count_words
 from topicsum.reading.documents import Documents, read_documents
 from topicsum.reading.sides import Sides, read_side
 from topicsum.summary import Span

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import torch
 
-from common.model import Source
-from common.text.sentences import close_sentence
+from topicsum.common.model import Source
+from topicsum.common.text.sentences import close_sentence
 from topicsum.pipeline.draft import Job
 from topicsum.pipeline.length import Length
 from topicsum.pipeline.material import Material

@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from common.checkpoint import load_checkpoint
-from common.media.encoder import ImageEncoder
-from common.text.sentences import split_sentences
-from common.text.words import count_words
+from topicsum.common.checkpoint import load_checkpoint
+from topicsum.common.media.encoder import ImageEncoder
+from topicsum.common.text.sentences import split_sentences
+from topicsum.common.text.words import count_words
 from topicsum.kinds import class_of
 from topicsum.pipeline.material import Material
-from uss.salience import Cue, Salience
+from topicsum.uss.salience import Cue, Salience
 
 _LIKELY, _SURE = 0.7, 0.88  # both above a half, because few training sides were unrelated
 _CERTAIN = 0.96  # for an item of a list, since one of many may match by chance

@@ -5,12 +5,12 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from common.model import Model, Source
-from common.topics.neural import naming_words
+from topicsum.common.model import Model, Source
+from topicsum.common.topics.neural import naming_words
 from topicsum.pipeline.material import Material
 from topicsum.summary import Evidence, Topic
-from uss.model import USS
-from uss.unified_topic_model import Bags
+from topicsum.uss.model import USS
+from topicsum.uss.unified_topic_model import Bags
 
 _SHOWN = 5
 _NAMING_CHARACTERS = 10_000

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import regex
 from torch.nn import functional
 
-from common.text.features import NEEDS_CONTEXT
-from common.text.sentences import ends_sentence
-from common.text.words import names_in, terms
+from topicsum.common.text.features import NEEDS_CONTEXT
+from topicsum.common.text.sentences import ends_sentence
+from topicsum.common.text.words import names_in, terms
 from topicsum.pipeline.material import Material
 from topicsum.pipeline.select import Weights
 

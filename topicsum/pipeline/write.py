@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import regex
 
-from common.model import Model
-from common.search import Decoding
-from common.text.words import names_in
+from topicsum.common.model import Model
+from topicsum.common.search import Decoding
+from topicsum.common.text.words import names_in
 from topicsum.pipeline.draft import Draft, Job, Written
 from topicsum.pipeline.length import whole_sentences
 from topicsum.pipeline.plan import plan_windows

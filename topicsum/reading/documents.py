@@ -7,9 +7,9 @@ from pathlib import Path
 
 import regex
 
-from common.errors import InputError, blame
-from common.files import require_file
-from common.media import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from topicsum.common.errors import InputError, blame
+from topicsum.common.files import require_file
+from topicsum.common.media import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from topicsum.reading.document import Document
 from topicsum.reading.formats import READERS, check_length, read_text
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import regex
 
-from common.errors import InputError, blame
-from common.text.encoding import decode
+from topicsum.common.errors import InputError, blame
+from topicsum.common.text.encoding import decode
 from topicsum.reading.document import Document
 
 MAX_CHARACTERS = 10_000_000

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from common.errors import InputError
-from common.files import require_file
-from common.media import IMAGE_SUFFIXES, VIDEO_SUFFIXES
-from common.media.encoder import ImageEncoder
-from common.text.words import one_line
+from topicsum.common.errors import InputError
+from topicsum.common.files import require_file
+from topicsum.common.media import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from topicsum.common.media.encoder import ImageEncoder
+from topicsum.common.text.words import one_line
 from topicsum.reading.documents import checked_text, read_file
 from topicsum.reading.formats import READERS
 
@@ -58,7 +58,7 @@ def read_side(sides: Sides, encoder: ImageEncoder) -> Side:
 
 
 def _pictures(item: Path | Image.Image | np.ndarray, number: int, encoder: ImageEncoder) -> list[Picture]:
-    from common.media.images import read_image
+    from topicsum.common.media.images import read_image
 
     if not isinstance(item, Path):
         return [Picture(encoder.crop(read_image(item)), number)]
@@ -68,7 +68,7 @@ def _pictures(item: Path | Image.Image | np.ndarray, number: int, encoder: Image
     if item.suffix.lower() not in VIDEO_SUFFIXES:
         raise InputError(f"{item}: not a known kind of image, video or text; check its extension")
 
-    from common.media.video import sample_frames
+    from topicsum.common.media.video import sample_frames
 
     return [
         Picture(encoder.crop(read_image(frame.pixels)), number, str(item), (frame.number, frame.seconds))

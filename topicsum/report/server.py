@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from common.errors import InputError, blame, import_extra
+from topicsum.common.errors import InputError, blame, import_extra
 from topicsum.report.page import embedded
 from topicsum.summarizer import Summarizer
 

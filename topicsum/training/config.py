@@ -7,11 +7,11 @@ from typing import Any
 import yaml
 from pydantic import PositiveInt
 
-from common.checkpoint import Pipeline
-from common.errors import InputError, blame
-from common.search import Decoding
-from common.settings import Settings, read_yaml
-from common.training.config import TrainingConfig
+from topicsum.common.checkpoint import Pipeline
+from topicsum.common.errors import InputError, blame
+from topicsum.common.search import Decoding
+from topicsum.common.settings import Settings, read_yaml
+from topicsum.common.training.config import TrainingConfig
 
 
 class DataConfig(Settings):

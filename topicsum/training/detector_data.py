@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from common.data.dataset import Dataset, write_rows
-from common.errors import InputError
-from common.text.words import one_line
+from topicsum.common.data.dataset import Dataset, write_rows
+from topicsum.common.errors import InputError
+from topicsum.common.text.words import one_line
 from topicsum.reading.documents import read_documents
-from twag.articles import count_headings, read_articles
-from twag.noise import is_boilerplate
-from twag.scheme import NOISE, load_scheme, plain_heading
+from topicsum.twag.articles import count_headings, read_articles
+from topicsum.twag.noise import is_boilerplate
+from topicsum.twag.scheme import NOISE, load_scheme, plain_heading
 
 _NOISE_SHARE = 0.2  # of the number of topic paragraphs
 _NOISE_POOL = 10  # times as many lines are read as are kept

@@ -11,18 +11,18 @@ import yaml
 from accelerate.utils import broadcast_object_list
 from filelock import FileLock, Timeout
 
-from common.checkpoint import CheckpointConfig, write_checkpoint
-from common.data.dataset import Dataset, Example
-from common.errors import InputError, blame
-from common.files import write_text
-from common.hub import WEIGHTS
-from common.media.encoder import ImageEncoder
-from common.model import Model
-from common.text.vocabulary import Vocabulary
-from common.topics.neural import NeuralTopicModel
-from common.training.run_folder import RunFolder
-from common.training.trainer import Trainer, start_accelerator
-from common.transformer.loading import read_weights
+from topicsum.common.checkpoint import CheckpointConfig, write_checkpoint
+from topicsum.common.data.dataset import Dataset, Example
+from topicsum.common.errors import InputError, blame
+from topicsum.common.files import write_text
+from topicsum.common.hub import WEIGHTS
+from topicsum.common.media.encoder import ImageEncoder
+from topicsum.common.model import Model
+from topicsum.common.text.vocabulary import Vocabulary
+from topicsum.common.topics.neural import NeuralTopicModel
+from topicsum.common.training.run_folder import RunFolder
+from topicsum.common.training.trainer import Trainer, start_accelerator
+from topicsum.common.transformer.loading import read_weights
 from topicsum.evaluation.rouge import rouge
 from topicsum.kinds import checkpoint_folder, class_of
 from topicsum.training.config import DataConfig, RunConfig, load_config

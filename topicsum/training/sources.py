@@ -10,11 +10,11 @@ from typing import Any
 
 from tqdm import tqdm
 
-from common.data.dataset import Example
-from common.errors import InputError
-from common.media.encoder import ImageEncoder
-from common.model import Source
-from common.text.sentences import close_sentence
+from topicsum.common.data.dataset import Example
+from topicsum.common.errors import InputError
+from topicsum.common.media.encoder import ImageEncoder
+from topicsum.common.model import Source
+from topicsum.common.text.sentences import close_sentence
 from topicsum.reading.documents import read_documents
 
 
