@@ -34,7 +34,7 @@ def read_documents(inputs: Documents) -> list[Document]:
         if not isinstance(item, str | Path):
             raise InputError(f"{name}: expected text or a Path, not {type(item).__name__}")
         for part in files_in(item) if isinstance(item, Path) else [item]:
-            documents.append(read_file(part) if isinstance(part, Path) else Document(checked_text(part, name)))
+            documents.append(read_file(part) if isinstance(part, Path) else Document.of_plain(checked_text(part, name)))
             size += len(documents[-1].text)
             check_length(size, "the documents together")
     if not any(_CONTENT.search(document.text) for document in documents):

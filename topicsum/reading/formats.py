@@ -28,7 +28,7 @@ _PDFIUM = threading.Lock()  # PDFium is not thread-safe
 
 
 def read_text(path: Path) -> Document:
-    return Document(_decoded(path))
+    return Document.of_plain(_decoded(path))
 
 
 def read_markdown(path: Path) -> Document:
@@ -96,7 +96,9 @@ def read_pdf(path: Path) -> Document:
     texts = ["".join(f"{line}\n" for line in lines) for lines in _without_running_lines(pages)]
     if not any(text.strip() for text in texts):
         raise InputError(f"{path}: the PDF has no text; if it is a scan, run OCR on it first")
-    return Document("".join(texts), page_starts=[0, *accumulate(map(len, texts[:-1]))])
+    return Document(
+        "".join(texts), Document.of_plain("".join(texts)).blocks, page_starts=[0, *accumulate(map(len, texts[:-1]))]
+    )
 
 
 def _without_running_lines(pages: list[list[str]]) -> list[list[str]]:
@@ -155,11 +157,11 @@ def _from_cues(cues: Iterable[tuple[float, str | None, str]]) -> Document:
         starts.append((size, seconds))
         pieces.append(piece)
         size, speaker = size + len(piece), voice
-    return Document("".join(pieces), cues=starts)
+    return Document("".join(pieces), Document.of_plain("".join(pieces)).blocks, cues=starts)
 
 
 def _from_paragraphs(paragraphs: Iterable[str]) -> Document:
-    return Document("\n\n".join(text for paragraph in paragraphs if (text := paragraph.strip())))
+    return Document.of_plain("\n\n".join(text for paragraph in paragraphs if (text := paragraph.strip())))
 
 
 def _decoded(path: Path, most: int = MAX_CHARACTERS) -> str:
