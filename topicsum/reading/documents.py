@@ -11,12 +11,11 @@ from topicsum.common.errors import InputError, blame
 from topicsum.common.files import require_file
 from topicsum.common.media import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from topicsum.reading.document import Document
-from topicsum.reading.formats import READERS, check_length, read_text
+from topicsum.reading.formats import READERS, read_text
+from topicsum.reading.limits import MAX_FILES, check_length
 
 Text = str | Path
 Documents = Text | Sequence[Text]
-
-MAX_FILES = 10_000
 
 _UNREADABLE = frozenset((".doc", ".rtf", ".odt", ".ppt", ".pptx", ".xls", ".xlsx", ".epub", ".pages", ".zip"))
 _KNOWN_SUFFIXES = READERS.keys() | IMAGE_SUFFIXES | VIDEO_SUFFIXES

@@ -15,13 +15,15 @@ import regex
 from topicsum.common.errors import InputError, blame
 from topicsum.common.text.encoding import decode
 from topicsum.reading.document import Document
-
-MAX_CHARACTERS = 10_000_000
-MAX_TEXT_BYTES = 50_000_000
-MAX_TAGS = 500_000
-MAX_PAGES = 5000
-MAX_UNPACKED_BYTES = 1_000_000_000
-MAX_XML_BYTES = 100_000_000
+from topicsum.reading.limits import (
+    MAX_CHARACTERS,
+    MAX_PAGES,
+    MAX_TAGS,
+    MAX_TEXT_BYTES,
+    MAX_UNPACKED_BYTES,
+    MAX_XML_BYTES,
+    check_length,
+)
 
 _FRONT_MATTER = regex.compile(r"\A---\n(?:[\w-]+:.*\n)(?:.+\n)*?---\n")
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe
@@ -170,11 +172,6 @@ def _decoded(path: Path, most: int = MAX_CHARACTERS) -> str:
     text = decode(path.read_bytes(), path)
     check_length(len(text), path, most)
     return text
-
-
-def check_length(characters: int, name: object, most: int = MAX_CHARACTERS) -> None:
-    if characters > most:
-        raise InputError(f"{name}: over the limit of {most:,} characters")
 
 
 READERS: dict[str, Callable[[Path], Document]] = {
