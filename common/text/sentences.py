@@ -1,6 +1,6 @@
 """Splits text into sentences, as character offsets."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import regex
@@ -10,14 +10,23 @@ from topicsum.common.text.words import CJK, count_words, one_line, word_spans
 
 Offsets = tuple[int, int]
 
-LONGEST_SENTENCE = 90  # words; anything longer is a run-on, such as a transcript without punctuation
+LONGEST_SENTENCE = 160  # words; a contract's sentence is often over 90, and a piece of it may lose its negation
+_LONGEST_UNPUNCTUATED = 90  # words; anything longer is a run-on, such as a transcript without punctuation
 _PIECE = 30  # words in each piece of a run-on
 _WIDEST_WRAP = 200  # characters
+_WORDS_PER_PAUSE = 50  # the most between commas, on average, in a sentence that someone has punctuated
 
 LIST_MARKER = regex.compile(r"(?:[-*•‣◦▪–]|\d{1,3}[.)]|#{1,6}|>+)\s+")
 SPEAKER = regex.compile(r"\p{Lu}[\w.'-]*(?: [\p{Lu}\d(][\w.'()-]*){0,4} ?:(?:\s+|$)")
-_LINE = regex.compile(r"[^\r\n\f\v\x85\u2028\u2029]+")
-_ONE_BREAK = ("\n", "\r\n", "\r", "\f")
+_COUNTER = regex.compile(
+    r"(?:\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5})\)|(?:\d{1,3}|[a-z])\.|\d\d?(?:\.\d\d?)+\.?(?=\s+\p{Lu}))\s"
+)
+_BULLET = regex.compile(r"(?:[-*+•‣◦▪●○■·–]|#{1,6}|>+)\s")
+_ENDS_CLAUSE = regex.compile(r"(?:[:;]|; (?:and|or))$")
+_PAUSE = regex.compile(r"[,;:，；、]")
+_BREAKS = r"\r\n\f\v\x1c-\x1f\x85\u2028\u2029"
+_LINE = regex.compile(rf"[^\s\x1c-\x1f](?:[^{_BREAKS}]*[^\s\x1c-\x1f])?")
+_ONE_BREAK = regex.compile(rf"[^\S{_BREAKS}]*+(?:\r\n|[\r\n\f])[^\S{_BREAKS}]*+")
 _CONTINUES = regex.compile(r"[\p{Ll}\p{Lo}]")
 _SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…][\"'”’»)\]」』）]*$")
 _LETTER = regex.compile(r"\p{L}")
@@ -39,31 +48,56 @@ def split_sentences(text: str, language: str = "en") -> list[str]:
 
 def paragraph_offsets(text: str) -> list[Offsets]:
     """Lines, with those that were only wrapped to a width joined up again."""
-    lines = [match for match in _LINE.finditer(text) if not match[0].isspace()]
+    return unwrap(text, line_offsets(text))
+
+
+def line_offsets(text: str, start: int = 0, end: int | None = None) -> list[Offsets]:
+    """The lines that are not blank, without the white space around them."""
+    return [line.span() for line in _LINE.finditer(text, start, end)]
+
+
+def are_adjacent(text: str, line: Offsets, following: Offsets) -> bool:
+    """Whether just one line break stands between two lines."""
+    return bool(_ONE_BREAK.fullmatch(text, line[1], following[0]))
+
+
+def indent_of(text: str, start: int) -> int:
+    before = text[max(0, start - _WIDEST_WRAP) : start]
+    return len(before[len(before.rstrip(" \t\xa0")) :].expandtabs(4))
+
+
+def unwrap(text: str, lines: Sequence[Offsets]) -> list[Offsets]:
+    """Joins those of the lines that were only wrapped to a width."""
     if not lines:
         return []
-    widths = [len(line[0].rstrip()) for line in lines]
+    widths = [indent_of(text, start) + end - start for start, end in lines]
     wrap_width = sorted(widths)[int(0.9 * len(widths))]
     # For each break: may the next line continue this one, is this one full, does the next start mid-sentence?
     breaks = []
     for (line, following), width in zip(pairwise(lines), widths, strict=False):
-        head = following[0].lstrip()[:80]
-        adjacent = text[line.end() : following.start()] in _ONE_BREAK
-        full = width + 1 + len(head.split()[0]) > 0.8 * wrap_width
-        mid_sentence = bool(_CONTINUES.match(head)) and not ends_sentence(line[0])
-        breaks.append((adjacent and not LIST_MARKER.match(head), full, mid_sentence))
-    evidence = [mid_sentence for joinable, full, mid_sentence in breaks if joinable and full]
+        head = text[following[0] : min(following[1], following[0] + 80)]
+        joinable = are_adjacent(text, line, following) and not _BULLET.match(head)
+        full = joinable and width + 1 + len(head.split(None, 1)[0]) > 0.8 * wrap_width
+        closed = joinable and ends_sentence(text[line[0] : line[1]])
+        counted = joinable and bool(_COUNTER.match(head))
+        breaks.append((full, closed, counted, joinable and not closed and not counted and bool(_CONTINUES.match(head))))
+    evidence = [mid_sentence for full, _, counted, mid_sentence in breaks if full and not counted]
     wrapped = wrap_width <= _WIDEST_WRAP and sum(evidence) > 0.25 * len(evidence)
 
-    paragraphs = [lines[0].span()]
-    for (previous, line), (joinable, full, mid_sentence) in zip(pairwise(lines), breaks, strict=True):
-        head = line[0].lstrip()
-        new_turn = SPEAKER.match(head) and ends_sentence(previous[0])
-        if joinable and ((wrapped and full and not new_turn) or (mid_sentence and head[0].islower())):
-            paragraphs[-1] = (paragraphs[-1][0], line.end())
+    paragraphs = [lines[0]]
+    for (start, end), (full, closed, counted, mid_sentence) in zip(lines[1:], breaks, strict=True):
+        opened, reached = paragraphs[-1]
+        if counted:  # "thirty\n(30) days" is no list
+            listed = closed or _ENDS_CLAUSE.search(text, max(opened, reached - 5), reached)
+            joins = wrapped and full and not listed and not _count_alike(text, opened, start)
         else:
-            paragraphs.append(line.span())
-    return [_strip(text, start, end) for start, end in paragraphs]
+            new_turn = closed and SPEAKER.match(text, start, end)
+            joins = (wrapped and full and not new_turn) or (mid_sentence and text[start].islower())
+        if joins:
+            paragraphs[-1] = (opened, end)
+        else:
+            paragraphs.append((start, end))
+    return paragraphs
 
 
 def ends_sentence(text: str) -> bool:
@@ -95,9 +129,31 @@ def _split(text: str, start: int, end: int, language: str) -> Iterator[Offsets]:
     yield _strip(text, start + opened, end)
 
 
+def _count_alike(text: str, *starts: int) -> bool:
+    """Whether lines open with the same kind of counter, as "(a)" and "(b)" do."""
+    counters = [_COUNTER.match(text, start) for start in starts]
+    return (
+        len(
+            {
+                counter and regex.sub(r"\d+|[a-z]+", lambda run: str(run[0].isdigit()), counter[0].strip())
+                for counter in counters
+            }
+        )
+        == 1
+    )
+
+
+def _runs_on(sentence: str) -> bool:
+    words = count_words(sentence)
+    if words <= _LONGEST_UNPUNCTUATED:
+        return False
+    is_closed = ends_sentence(sentence) or _ENDS_CLAUSE.search(sentence[-5:])
+    return words > LONGEST_SENTENCE or not is_closed or words > _WORDS_PER_PAUSE * (len(_PAUSE.findall(sentence)) + 1)
+
+
 def _cut_run_on(text: str, start: int, end: int) -> Iterator[Offsets]:
     sentence = text[start:end]
-    if len(sentence) <= LONGEST_SENTENCE or count_words(sentence) <= LONGEST_SENTENCE:
+    if len(sentence) <= _LONGEST_UNPUNCTUATED or not _runs_on(sentence):
         yield start, end
         return
     words = word_spans(sentence)
