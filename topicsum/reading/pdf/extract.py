@@ -1,0 +1,310 @@
+"""Turns each page of a PDF into positioned lines. Only this file knows PDFium."""
+
+import ctypes
+import math
+import threading
+import unicodedata
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import groupby, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+import regex
+
+from topicsum.common.errors import InputError
+from topicsum.reading.limits import MAX_PAGES, check_length
+from topicsum.reading.pdf.page import ASCENT, DESCENT, RAISED, Box, Line, Page, usual_size
+
+WIDE_GAP = 0.8  # parts two lines on one baseline
+STRETCHED_GAP = 2.0  # or this, where the gap is a space that justifying may have stretched
+WORD_GAP = 0.12
+SCRIPT_SIZE_RATIO = 0.9
+SUPERSCRIPT_RISE, SUBSCRIPT_DROP, MAX_SHIFT = 0.15, 0.08, 0.65
+DROP_CAP_RATIO = 2
+RULE_POINTS = 2.5  # a thicker shape is no rule
+CELL_POINTS = 100  # a taller shape is a background, whose edges are no rules
+MAX_DRAWINGS = 3000  # on a page; a map or a scatter plot has far more, and they tell nothing more
+SIDEWAYS_CHARACTERS = 300  # less text than this, across the page's own direction, is a stamp or an axis label
+MAX_TILT = 0.1  # of a quarter turn
+
+_PDFIUM = threading.Lock()  # PDFium is not thread-safe
+_WORD = regex.compile(r"[^\s\x00\x02\ufffe]+[\x02\ufffe]?|[\x02\ufffe]")  # PDFium's codes for a hyphen at a line's end
+_LETTERS = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_LETTERS |= dict.fromkeys([*range(0x20), 0x200B, 0xFEFF, 0xFFFF], "") | {0x02: "-", 0xFFFE: "-"}
+_TO_RAISED = str.maketrans("0123456789+-−–()", RAISED + "⁺⁻⁻⁻⁽⁾")
+_TO_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_PLAIN_WHEN_RAISED = regex.compile(r"st|nd|rd|th|TM|[^\p{L}\d+−-]+")
+_BOLD = regex.compile(r"bold|black|heavy|demi|-medi(?!um)|cmbx|sfbx", regex.IGNORECASE)
+_MONOSPACE = regex.compile(r"courier|mono(?!type)|nimbusmon|consol|menlo|typewriter|[cs][mf]tt|code", regex.IGNORECASE)
+_FIXED_PITCH_FLAG = 1
+
+
+class _Font(NamedTuple):
+    is_bold: bool
+    is_monospace: bool
+
+
+class _Word(NamedTuple):
+    text: str
+    box: Box
+    baseline: float
+    size: float
+    font: _Font
+    follows_space: bool
+    text_object: bytes
+    has_typed_space: bool  # after it, as against a space that PDFium has inferred
+
+
+def extract_pages(path: Path) -> list[Page]:
+    """A page with much text in two directions gives a `Page` for each."""
+    pages: list[Page] = []
+    characters = 0
+    with _PDFIUM:
+        try:
+            with closing(pypdfium2.PdfDocument(path)) as pdf:
+                if len(pdf) > MAX_PAGES:
+                    raise InputError(f"{path}: {len(pdf):,} pages is over the limit of {MAX_PAGES:,}")
+                for index in range(len(pdf)):
+                    with closing(pdf[index]) as page, closing(page.get_textpage()) as text:
+                        characters += text.count_chars()
+                        check_length(characters, path)
+                        pages += _read_page(index, page, text)
+        except pypdfium2.PdfiumError as error:
+            cause = (
+                "has a password; save a copy without one" if "password" in str(error) else "is damaged, or not a PDF"
+            )
+            raise InputError(f"{path}: the PDF {cause}") from error
+    return pages
+
+
+def _read_page(index: int, source: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage) -> list[Page]:
+    bounds = source.get_bbox()
+    words_by_turns = _TextReader(text, bounds).words()
+    drawings = list(islice(_drawings(source.raw, pypdfium2.PdfMatrix(), is_form=False), MAX_DRAWINGS))
+    counts = {turns: sum(len(word.text) for word in words) for turns, words in words_by_turns.items()}
+    pages: list[Page] = []
+    for turns in sorted(counts, key=counts.__getitem__, reverse=True):
+        words = words_by_turns[turns]
+        if pages and counts[turns] < SIDEWAYS_CHARACTERS:
+            pages[0].furniture += _lines(words, [])
+            continue
+        frame = _upright(bounds, bounds, turns)
+        page = Page(index, frame.right, frame.bottom, [])
+        borders = _add_drawings(page, [(is_image, _upright(edges, bounds, turns)) for is_image, edges in drawings])
+        page.lines = _lines(words, borders)
+        _add_drawn_bullets(page)
+        pages.append(page)
+    return pages or [Page(index, 0, 0, [])]
+
+
+def _upright(edges: tuple[float, ...], bounds: tuple[float, ...], turns: float) -> Box:
+    """From PDF's left, bottom, right and top to the page as it is held to read text that is turned anticlockwise."""
+    left, bottom, right, top = edges
+    page_left, page_bottom, page_right, page_top = bounds
+    if turns == 1:
+        return Box(bottom - page_bottom, left - page_left, top - page_bottom, right - page_left)
+    if turns == 2:
+        return Box(page_right - right, bottom - page_bottom, page_right - left, top - page_bottom)
+    if turns == 3:
+        return Box(page_top - top, page_right - right, page_top - bottom, page_right - left)
+    return Box(left - page_left, page_top - top, right - page_left, page_top - bottom)
+
+
+class _TextReader:
+    """Asks PDFium about whole words where it can, since a call for each character takes most of the time."""
+
+    def __init__(self, text: pypdfium2.PdfTextPage, bounds: tuple[float, ...]) -> None:
+        self.handle, self.count, self.bounds = text.raw, text.count_chars(), bounds
+        self.x, self.y, self.rect, self.matrix = (
+            ctypes.c_double(),
+            ctypes.c_double(),
+            pdfium.FS_RECTF(),
+            pdfium.FS_MATRIX(),
+        )
+        self.fonts: dict[bytes, _Font] = {}
+        self.styles: dict[bytes, tuple[float, float, _Font]] = {}
+
+    def words(self) -> dict[float, list[_Word]]:
+        """By their direction in quarter turns, which is fractional for slanted text."""
+        codes = [pdfium.FPDFText_GetUnicode(self.handle, index) for index in range(self.count)]
+        characters = "".join([chr(code) if code < 0x110000 else " " for code in codes])
+        page_left, page_bottom, page_right, page_top = self.bounds
+        words = defaultdict(list)
+        for match in _WORD.finditer(characters):
+            for start, end in self._runs(match):
+                turns, size, font = self._style(start)
+                edges = left, bottom, right, top = self._edges(start, end - 1)
+                text = characters[start:end].translate(_LETTERS)
+                if text and size and left < page_right and right > page_left and bottom < page_top and top > page_bottom:
+                    baseline = _upright(self._origin(start) * 2, self.bounds, turns).top
+                    box = _upright(edges, self.bounds, turns)
+                    is_typed = pdfium.FPDFText_IsGenerated(self.handle, end) == 0 and not font.is_monospace
+                    words[turns].append(
+                        _Word(text, box, baseline, size, font, start == match.start(), self._text_object(start), is_typed)
+                    )
+        return words
+
+    def _runs(self, word: regex.Match[str]) -> list[tuple[int, int]]:
+        """Parts a word where its baseline shifts."""
+        start, end = word.span()
+        if end - start == 1 or self._text_object(start) == self._text_object(end - 1):
+            return [(start, end)]
+        axis = 0 if self._style(start)[0] in (1, 3) else 1
+        runs = [list(run) for _, run in groupby(range(start, end), lambda index: round(self._origin(index)[axis], 1))]
+        return [(run[0], run[-1] + 1) for run in runs]
+
+    def _text_object(self, index: int) -> bytes:
+        return bytes(pdfium.FPDFText_GetTextObject(self.handle, index))
+
+    def _origin(self, index: int) -> tuple[float, float]:
+        pdfium.FPDFText_GetCharOrigin(self.handle, index, self.x, self.y)
+        return self.x.value, self.y.value
+
+    def _edges(self, first: int, last: int) -> tuple[float, float, float, float]:
+        rect = self.rect
+        pdfium.FPDFText_GetLooseCharBox(self.handle, first, rect)
+        left, bottom, right, top = rect.left, rect.bottom, rect.right, rect.top
+        pdfium.FPDFText_GetLooseCharBox(self.handle, last, rect)
+        return min(left, rect.left), min(bottom, rect.bottom), max(right, rect.right), max(top, rect.top)
+
+    def _style(self, index: int) -> tuple[float, float, _Font]:
+        """Direction, size and font."""
+        text_object = pdfium.FPDFText_GetTextObject(self.handle, index)
+        if (key := bytes(text_object)) not in self.styles:
+            pdfium.FPDFText_GetMatrix(self.handle, index, matrix := self.matrix)
+            size = pdfium.FPDFText_GetFontSize(self.handle, index)
+            scale = abs(matrix.a * matrix.d - matrix.b * matrix.c) / (math.hypot(matrix.a, matrix.b) or 1)
+            turns = math.atan2(size * matrix.b, size * matrix.a) / (math.pi / 2)
+            turns = round(turns) % 4 if abs(turns - round(turns)) < MAX_TILT else 0.5
+            self.styles[key] = turns, round(abs(size) * scale, 1), self._font(pdfium.FPDFTextObj_GetFont(text_object))
+        return self.styles[key]
+
+    def _font(self, font: pdfium.FPDF_FONT) -> _Font:
+        if (key := bytes(font)) not in self.fonts:
+            buffer = ctypes.create_string_buffer(256)
+            pdfium.FPDFFont_GetBaseFontName(font, buffer, len(buffer))
+            name = buffer.value.decode("latin-1").replace("Unicode", "")
+            is_fixed = max(pdfium.FPDFFont_GetFlags(font), 0) & _FIXED_PITCH_FLAG
+            self.fonts[key] = _Font(bool(_BOLD.search(name)), bool(is_fixed or _MONOSPACE.search(name)))
+        return self.fonts[key]
+
+
+def _lines(words: list[_Word], borders: list[Box]) -> list[Line]:
+    borders = sorted(borders, key=lambda border: border.left)
+    places = [border.left for border in borders]
+    groups: list[list[_Word]] = []
+    base = words[0]  # the largest word of the line so far
+    for word in words:
+        if groups:
+            last, em = groups[-1][-1], max(base.size, word.size)
+            gap = max(word.box.left - last.box.right, last.box.left - word.box.right)  # either way, for Arabic and Hebrew
+            between = borders[bisect_left(places, last.box.right - 1) : bisect_left(places, word.box.left + 1)]
+            if len(last.text) == len(groups[-1]) == 1 and last.size > DROP_CAP_RATIO * word.size > gap > -word.size:
+                groups[-1] = [base := word._replace(text=last.text + word.text)]
+                continue
+            may_be_stretched = last.has_typed_space and last.text_object == word.text_object
+            if (
+                gap < (STRETCHED_GAP if may_be_stretched else WIDE_GAP) * em
+                and abs(word.baseline - base.baseline) < MAX_SHIFT * em
+                and not (last.text.endswith("....") and word.text[0] != ".")
+                and not any(border.top < word.baseline < border.bottom for border in between)
+            ):
+                groups[-1].append(word)
+                base = word if word.size > base.size else base
+                continue
+        groups.append([base := word])
+    return [_line(group, order) for order, group in enumerate(groups)]
+
+
+def _line(words: list[_Word], order: int) -> Line:
+    base = max(words, key=lambda word: (word.size, len(word.text)))
+    text, right = "", -math.inf
+    for word in words:
+        rise = (base.baseline - word.baseline) / base.size
+        is_script = word.size < SCRIPT_SIZE_RATIO * base.size
+        gap = abs(word.box.left - right) / base.size
+        # PDFium puts a line break around some superscripts.
+        space = " " if text and word.follows_space and gap > WORD_GAP else ""
+        piece = word.text
+        if rise > SUPERSCRIPT_RISE and (is_script or piece.isdigit()):
+            piece = _raised(piece, follows_word=bool(text) and not space)
+        elif is_script and -rise > SUBSCRIPT_DROP and text[-1:].isdigit() and not space:
+            piece = piece.translate(_TO_LOWERED)
+        text += space + piece
+        right = word.box.right
+    lettered = [word for word in words if word.text[0].isalnum() or word.text[-1].isalnum()] or words
+    return Line(
+        min(word.box.left for word in words),
+        base.baseline - ASCENT * base.size,
+        max(word.box.right for word in words),
+        base.baseline + DESCENT * base.size,
+        text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore") or "\ufffd",  # PDFium gives halves of pairs
+        max(lettered, key=lambda word: (word.size, len(word.text))).size,
+        order,
+        all(word.font.is_bold for word in lettered),
+        all(word.font.is_monospace for word in lettered),
+    )
+
+
+def _raised(text: str, follows_word: bool) -> str:
+    if _PLAIN_WHEN_RAISED.fullmatch(text):
+        return text
+    if regex.search(r"[\p{L}.]", text):
+        return "^" * follows_word + text
+    return text.translate(_TO_RAISED)
+
+
+def _drawings(
+    parent: object, matrix: pypdfium2.PdfMatrix, is_form: bool
+) -> Iterator[tuple[bool, tuple[float, float, float, float]]]:
+    """For each path and image, whether it is an image, and its edges."""
+    count = pdfium.FPDFFormObj_CountObjects if is_form else pdfium.FPDFPage_CountObjects
+    get = pdfium.FPDFFormObj_GetObject if is_form else pdfium.FPDFPage_GetObject
+    edges = [ctypes.c_float() for _ in range(4)]
+    for index in range(count(parent)):
+        drawing = get(parent, index)
+        kind = pdfium.FPDFPageObj_GetType(drawing)
+        if kind == pdfium.FPDF_PAGEOBJ_FORM:
+            pdfium.FPDFPageObj_GetMatrix(drawing, own := pdfium.FS_MATRIX())
+            yield from _drawings(drawing, pypdfium2.PdfMatrix.from_raw(own).multiply(matrix), is_form=True)
+        elif kind != pdfium.FPDF_PAGEOBJ_TEXT and pdfium.FPDFPageObj_GetBounds(drawing, *edges):
+            yield kind == pdfium.FPDF_PAGEOBJ_IMAGE, matrix.on_rect(*(edge.value for edge in edges))
+
+
+def _add_drawings(page: Page, drawings: list[tuple[bool, Box]]) -> list[Box]:
+    """Returns the upright rules, which part cells however close they are."""
+    borders, strokes = [], []
+    for is_image, box in drawings:
+        is_flat, is_narrow = box.bottom - box.top <= RULE_POINTS, box.width <= RULE_POINTS
+        if is_flat and not is_narrow:
+            strokes.append(Box(box.left, round(box.middle), box.right, round(box.middle)))
+        elif is_narrow and not is_flat:
+            borders.append(box)
+        elif is_image:
+            page.pictures.append(box)
+        else:
+            page.shapes.append(box)
+            if box.bottom - box.top < CELL_POINTS:
+                strokes += [Box(box.left, round(edge), box.right, round(edge)) for edge in (box.top, box.bottom)]
+    for stroke in sorted(strokes, key=lambda stroke: (stroke.top, stroke.left)):  # Each cell may draw its own piece.
+        if page.rules and page.rules[-1].top == stroke.top and stroke.left < page.rules[-1].right + RULE_POINTS:
+            page.rules[-1].right = max(page.rules[-1].right, stroke.right)
+        else:
+            page.rules.append(stroke)
+    return borders
+
+
+def _add_drawn_bullets(page: Page) -> None:
+    """Browsers draw a list's bullets as small shapes."""
+    em = usual_size(page.lines)
+    dots = [box for box in page.shapes if em / 6 < box.width < em / 2 and abs(box.bottom - box.top - box.width) < 1]
+    for line in page.lines:
+        for dot in dots:
+            if line.top < dot.middle < line.bottom and 0 < line.left - dot.right < 1.5 * line.size:
+                line.text, line.left = f"• {line.text}", dot.left
+                break
