@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
+from topicsum.reading.pdf.grids import with_grids
 from topicsum.reading.pdf.page import MARKER, SENTENCE_END, Box, Line, Page, around, rows_of
 
 MAX_GUTTERS = 12  # tried in one region
@@ -16,19 +17,22 @@ MIN_GUTTER_POINTS = 4
 ROWS_PER_CROSSING = 8  # Drawing may cross a gutter this rarely, as for a footnote or a figure.
 LEVEL_SHARE = 0.8  # of the lines on one side of a gap in a table that are level with one on the other
 FLOW_SHARE = 0.5  # of the lines of running text that carry on a sentence
-RULED_ROW_EMS = 12  # the height up to which text between two rules is a table's row
+MAX_STRAY_LINES = 3
+CELL_PADDING = 1.0
+MAX_ROW_HEIGHT = 15  # of a table
+EVEN_WIDTH_SHARE = 0.7  # of the wider column
 
 
 def columns_of(page: Page) -> list[list[Line]]:
     pictures = [picture for picture in page.pictures if not any(map(picture.holds, page.lines))]
-    return list(_cut(page.lines, page.rules + pictures, MAX_CUTS))
+    return list(_cut(with_grids(page), page.rules + pictures, MAX_CUTS))
 
 
 def _cut(lines: list[Line], barriers: list[Box], cuts_left: int) -> Iterator[list[Line]]:
     if not lines:
         return
-    for left, right in _gaps(lines, barriers) if cuts_left else ():
-        if sides := _as_columns(left, right):
+    for gap in _gaps(lines, barriers) if cuts_left else ():
+        if sides := _as_columns(*gap):
             left, right = sides
             inside, top = {*left, *right}, around(left + right).top
             above = [line for line in lines if line not in inside and line.middle < top]
@@ -39,8 +43,8 @@ def _cut(lines: list[Line], barriers: list[Box], cuts_left: int) -> Iterator[lis
     yield lines
 
 
-def _gaps(lines: list[Line], barriers: list[Box]) -> list[tuple[list[Line], list[Line]]]:
-    """The lines on each side of the upright gaps, with the longest gap first."""
+def _gaps(lines: list[Line], barriers: list[Box]) -> list[tuple[list[Line], list[Line], bool]]:
+    """The lines on each side of the upright gaps, and whether a rule is close over or under them. Longest first."""
     region = around(lines)
     boxes = [*lines, *(box for box in barriers if region.top - 20 < box.middle < region.bottom + 20)]
     boxes.sort(key=lambda box: box.middle)
@@ -53,21 +57,22 @@ def _gaps(lines: list[Line], barriers: list[Box]) -> list[tuple[list[Line], list
         opening = None
         for box in [*boxes, None]:
             if box is None or box.left < x < box.right:
-                if left and right and not _is_ruled_row(opening, box, left[0].size):
-                    gaps.append((left, right))
+                if left and right:
+                    gaps.append((left, right, any(_is_rule_by(end, left + right) for end in (opening, box))))
                 left, right, opening = [], [], box
             elif isinstance(box, Line):
                 (left if box.right <= x else right).append(box)
     return sorted(gaps, key=lambda sides: -len(sides[0]) - len(sides[1]))
 
 
-def _is_ruled_row(above: Box | None, below: Box | None, em: float) -> bool:
-    if above is None or below is None or not (above.top == above.bottom and below.top == below.bottom):
+def _is_rule_by(box: Box | None, lines: list[Line]) -> bool:
+    if box is None or box.top != box.bottom:
         return False
-    return below.top - above.top < RULED_ROW_EMS * em and abs(above.width - below.width) < em
+    text = around(lines)
+    return max(text.top - box.top, box.top - text.bottom) < CELL_PADDING * lines[0].size
 
 
-def _as_columns(left: list[Line], right: list[Line]) -> tuple[list[Line], list[Line]] | None:
+def _as_columns(left: list[Line], right: list[Line], is_ruled: bool) -> tuple[list[Line], list[Line]] | None:
     """The two sides without what only happens to lie over or under them, or None if they are not columns."""
     if around(right).left - around(left).right < MIN_GUTTER_POINTS:
         return None
@@ -79,6 +84,7 @@ def _as_columns(left: list[Line], right: list[Line]) -> tuple[list[Line], list[L
     ]
     if len(drawn_across) > 2 and _flows(left) and _flows(right) and len(drawn_across) > LEVEL_SHARE * len(shared):
         return left, right
+    is_by_table = is_ruled or rows[0] in drawn_across or rows[-1] in drawn_across
     # A table or a heading over or under the columns may leave the gutter free.
     while rows and rows[0] in drawn_across:
         rows.pop(0)
@@ -90,17 +96,22 @@ def _as_columns(left: list[Line], right: list[Line]) -> tuple[list[Line], list[L
     last_drawn, head, foot = max(line.order for line in right), around(right).top, around(right).bottom
     left = [line for row in rows for line in row if line not in on_right]
     left = [line for line in left if line.top < foot or line.order < last_drawn]
-    # So may the last line of a paragraph as wide as the page.
+    # So may the last line of wider text.
     over = [line for line in left if line.bottom < head]
-    left = left[1:] if len(over) == 1 and over[0].text.endswith(".") else left
+    left = left[len(over) :] if 0 < len(over) <= MAX_STRAY_LINES and over[0].text.endswith(".") else left
     if not left or around(left).bottom < head or foot < around(left).top:
         return None
     sides = [line in on_right for line in sorted(left + right, key=lambda line: line.order)]
     if sum(one != other for one, other in pairwise(sides)) > 1 + min(len(left), len(right)) / ROWS_PER_CROSSING:
         return None
     is_level = len(shared) >= LEVEL_SHARE * min(len(rows_of(left)), len(rows_of(right)))
-    is_text = all(_is_prose(side) or any(MARKER.match(line.text) for line in side if " " in line.text) for side in (left, right))
-    return (left, right) if is_text or _flows(left) or not (is_level or drawn_across) else None
+    narrow, wide = sorted(max(line.width for line in side) for side in (left, right))
+    is_text = all(_is_prose(side) or any(MARKER.match(line.text) and " " in line.text for line in side) for side in (left, right))
+    is_low = foot - head < MAX_ROW_HEIGHT * right[0].size
+    if is_low and (is_by_table or drawn_across or min(len(left), len(right)) == 1):  # It may be a row with cells that wrap.
+        runs_over = not SENTENCE_END.search(left[-1].text) and right[0].text[0].islower()
+        return (left, right) if is_text and narrow > EVEN_WIDTH_SHARE * wide and (runs_over or not is_ruled) else None
+    return (left, right) if is_text or _flows(left) or not is_level else None
 
 
 def _is_prose(lines: list[Line]) -> bool:

@@ -95,8 +95,8 @@ def _read_page(index: int, source: pypdfium2.PdfPage, text: pypdfium2.PdfTextPag
             continue
         frame = _upright(bounds, bounds, turns)
         page = Page(index, frame.right, frame.bottom, [])
-        borders = _add_drawings(page, [(is_image, _upright(edges, bounds, turns)) for is_image, edges in drawings])
-        page.lines = _lines(words, borders)
+        _add_drawings(page, [(is_image, _upright(edges, bounds, turns)) for is_image, edges in drawings])
+        page.lines = _lines(words, page.borders)
         _add_drawn_bullets(page)
         pages.append(page)
     return pages or [Page(index, 0, 0, [])]
@@ -195,6 +195,7 @@ class _TextReader:
 
 
 def _lines(words: list[_Word], borders: list[Box]) -> list[Line]:
+    """A border parts two words however close they are."""
     borders = sorted(borders, key=lambda border: border.left)
     places = [border.left for border in borders]
     groups: list[list[_Word]] = []
@@ -247,7 +248,7 @@ def _line(words: list[_Word], order: int) -> Line:
         max(lettered, key=lambda word: (word.size, len(word.text))).size,
         order,
         all(word.font.is_bold for word in lettered),
-        all(word.font.is_monospace for word in lettered),
+        all(word.font.is_monospace for word in lettered if word.size == base.size),
     )
 
 
@@ -276,27 +277,37 @@ def _drawings(
             yield kind == pdfium.FPDF_PAGEOBJ_IMAGE, matrix.on_rect(*(edge.value for edge in edges))
 
 
-def _add_drawings(page: Page, drawings: list[tuple[bool, Box]]) -> list[Box]:
-    """Returns the upright rules, which part cells however close they are."""
-    borders, strokes = [], []
+def _add_drawings(page: Page, drawings: list[tuple[bool, Box]]) -> None:
+    strokes, uprights = [], []
     for is_image, box in drawings:
         is_flat, is_narrow = box.bottom - box.top <= RULE_POINTS, box.width <= RULE_POINTS
         if is_flat and not is_narrow:
-            strokes.append(Box(box.left, round(box.middle), box.right, round(box.middle)))
+            strokes.append(box)
         elif is_narrow and not is_flat:
-            borders.append(box)
+            uprights.append(_transposed(box))
         elif is_image:
             page.pictures.append(box)
         else:
             page.shapes.append(box)
             if box.bottom - box.top < CELL_POINTS:
-                strokes += [Box(box.left, round(edge), box.right, round(edge)) for edge in (box.top, box.bottom)]
-    for stroke in sorted(strokes, key=lambda stroke: (stroke.top, stroke.left)):  # Each cell may draw its own piece.
-        if page.rules and page.rules[-1].top == stroke.top and stroke.left < page.rules[-1].right + RULE_POINTS:
-            page.rules[-1].right = max(page.rules[-1].right, stroke.right)
+                strokes += [Box(box.left, edge, box.right, edge) for edge in (box.top, box.bottom)]
+    page.rules = _joined(strokes)
+    page.borders = [_transposed(border) for border in _joined(uprights)]
+
+
+def _transposed(box: Box) -> Box:
+    return Box(box.top, box.left, box.bottom, box.right)
+
+
+def _joined(strokes: list[Box]) -> list[Box]:
+    """Level lines without thickness. Each cell of a table may have drawn its own piece of one."""
+    rules: list[Box] = []
+    for place, left, right in sorted((round(stroke.middle), stroke.left, stroke.right) for stroke in strokes):
+        if rules and rules[-1].top == place and left < rules[-1].right + RULE_POINTS:
+            rules[-1].right = max(rules[-1].right, right)
         else:
-            page.rules.append(stroke)
-    return borders
+            rules.append(Box(left, place, right, place))
+    return rules
 
 
 def _add_drawn_bullets(page: Page) -> None:

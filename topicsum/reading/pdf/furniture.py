@@ -6,9 +6,10 @@ from itertools import pairwise
 
 import regex
 
-from topicsum.reading.pdf.page import CAPTION, Box, Line, Page, around, merged, rows_of
+from topicsum.reading.pdf.page import CAPTION, MAX_ROW_GAP, Box, Line, Page, around, merged, rows_of
 
 MARGIN_SHARE = 0.15  # of the page's height, at its top and at its foot
+EDGE_SHARE = 0.03  # Text never comes this close to the edge.
 MARGIN_ROWS = 3
 MARGIN_GAP = 0.9  # between a running line and the text
 NEARBY_PAGES = 2  # left and right pages may have their own headers
@@ -34,7 +35,7 @@ def set_furniture_aside(pages: list[Page], body_size: float) -> None:
     _set_running_lines_aside(pages, body_size)
     for page in pages:
         page.set_aside(_line_numbers(page))
-        page.set_aside(_contents(page))
+        page.set_aside(_contents(page, len(pages)))
         page.set_aside(_figure_labels(page))
     for page, following in pairwise(pages):
         # A slide that is shown step by step is read at its last step.
@@ -76,18 +77,21 @@ def _margin_rows(page: Page) -> Iterator[list[Line]]:
         for row, inner in zip(inward[:MARGIN_ROWS], [*inward[1:], []], strict=False):
             line = row[0]
             gap = max(inner[0].top - line.bottom, line.top - inner[0].bottom) if inner else page.height
-            is_in_table = _are_aligned(row, inner) and gap < 3 * line.size
+            distance = min(line.top, page.height - line.bottom)
+            is_at_edge = distance < EDGE_SHARE * page.height
+            is_in_table = not is_at_edge and gap < MAX_ROW_GAP * line.size and _are_cells(row, inner)
             is_amount = _AMOUNT.search(merged(row).text) and not any(_PAGE_NUMBER.fullmatch(one.text) for one in row)
-            if min(line.top, page.height - line.bottom) > MARGIN_SHARE * page.height or is_in_table:
+            if distance > MARGIN_SHARE * page.height or is_in_table:
                 break
             pending += [] if is_amount else [row]
-            if gap > MARGIN_GAP * line.size:
+            if gap > MARGIN_GAP * line.size or is_at_edge:
                 yield from pending
                 pending = []
 
 
-def _are_aligned(row: list[Line], other: list[Line]) -> bool:
-    return len(row) == len(other) > 1 and all(map(Line.overlaps_across, row, other))
+def _are_cells(row: list[Line], other: list[Line]) -> bool:
+    is_aligned = len(row) == len(other) > 1 and all(map(Line.overlaps_across, row, other))
+    return is_aligned and not all(line.is_prose for line in other)
 
 
 def _keys(page: Page, row: list[Line]) -> Iterator[tuple[object, ...]]:
@@ -110,8 +114,8 @@ def _line_numbers(page: Page) -> list[Line]:
     return [row[0] for row in rows] if steps >= max(MIN_LINE_NUMBERS, 0.8 * len(rows)) and is_prose else []
 
 
-def _contents(page: Page) -> list[Line]:
-    """Rows that end in rising page numbers, after dot leaders or under the heading of a table of contents."""
+def _contents(page: Page, page_count: int) -> list[Line]:
+    """Rows that end in page numbers, after dot leaders or under the heading of a table of contents or an index."""
     headings = [line for line in page.lines if _CONTENTS.fullmatch(line.text)]
     if not headings and not any("...." in line.text or ". . . ." in line.text for line in page.lines):
         return []
@@ -127,7 +131,8 @@ def _contents(page: Page) -> list[Line]:
     for run in runs:
         numbers = [int(entry["page"]) for _, entry in run if entry["page"].isdigit()]
         has_leaders = 2 * sum(bool(entry["leader"]) for _, entry in run) >= len(run)
-        if len(run) >= MIN_CONTENTS_ROWS and numbers == sorted(numbers) and (headings or has_leaders):
+        are_pages = max(numbers, default=0) <= page_count or (headings and numbers == sorted(numbers))
+        if len(run) >= MIN_CONTENTS_ROWS and are_pages and (headings or has_leaders):
             lines += headings + [line for row, _ in run for line in row]
     return lines
 

@@ -16,9 +16,10 @@ from topicsum.reading.pdf.wraps import Unwrapper
 
 TYPEWRITTEN_SHARE = 0.8  # of the lines; then monospace is the body's type and no sign of code
 SLIDE_TYPE_SHARE = 0.022  # of the page's height
+SLIDE_TEXT_SHARE = 0.25  # of the characters; footers, code and tables are small on slides too
 MAX_CODE_INDENT = 40  # spaces
 
-_LEADER = regex.compile(r"(?: ?\.){4,}")
+_LEADER = regex.compile(r"(?: ?\.){4,}| \.{2,}$")
 
 
 def lay_out(pages: list[Page]) -> Document:
@@ -42,9 +43,10 @@ def lay_out(pages: list[Page]) -> Document:
 
 
 def _mark_slides(pages: list[Page]) -> None:
-    """Slides are wide, and mostly set in type too large for a report."""
-    wide = [page for page in pages if page.lines and page.width > page.height]
-    if 2 * sum(usual_size(page.lines) > SLIDE_TYPE_SHARE * page.height for page in wide) > sum(bool(page.lines) for page in pages):
+    """Slides are wide, with much type too large for a report."""
+    wide = [page for page in pages if page.width > page.height]
+    large = sum(len(line.text) for page in wide for line in page.lines if line.size > SLIDE_TYPE_SHARE * page.height)
+    if large > SLIDE_TEXT_SHARE * sum(len(line.text) for page in pages for line in page.lines):
         for page in wide:
             page.is_slide = True
 

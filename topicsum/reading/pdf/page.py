@@ -14,6 +14,7 @@ from topicsum.common.text.blocks import Kind
 
 ASCENT, DESCENT = 0.7, 0.15  # less than any font's, so that closely set lines do not overlap
 MONOSPACE_WIDTH = 0.6
+MAX_ROW_GAP = 2.5  # within a table
 SAME_BASELINE = 0.3
 SAME_SIZE_RATIO = 1.06
 PROSE_CHARACTERS = 25  # a shorter line may be a label or a cell
@@ -77,6 +78,7 @@ class Page:
     height: float
     lines: list[Line]
     rules: list[Box] = field(default_factory=list)  # horizontal: drawn lines, and the edges of boxes
+    borders: list[Box] = field(default_factory=list)  # upright rules
     shapes: list[Box] = field(default_factory=list)
     pictures: list[Box] = field(default_factory=list)
     furniture: list[Line] = field(default_factory=list)

@@ -8,6 +8,7 @@ import regex
 
 from topicsum.common.text.blocks import Kind
 from topicsum.reading.pdf.page import (
+    BULLET,
     CAPTION,
     MARKER,
     RAISED,
@@ -51,7 +52,7 @@ def usual_leadings(columns: list[list[Line]]) -> dict[float, float]:
 
 def paragraphs_of(lines: list[Line], page: Page, column: Box, leadings: dict[float, float]) -> Iterator[Passage]:
     for chunk in _chunks([merged(row) for row in rows_of(lines)], leadings):
-        if all(line.is_monospace for line in chunk):
+        if all(line.is_monospace for line in chunk) and not regex.match(BULLET, chunk[0].text):
             yield Passage(Kind.CODE, page, column, chunk)
             continue
         margin = max(line.right for line in chunk)
@@ -118,16 +119,16 @@ def _starts_paragraph(paragraph: list[Line], line: Line, margin: float) -> bool:
             return True
     if _NOTE_START.match(line.text) and (has_ended or is_short):
         return True
-    if _BROKEN_WORD.search(above.text) or (line.text[0].islower() and (above.is_prose or not is_short)):
+    if _BROKEN_WORD.search(above.text) or _is_mid_sentence(above, line) or (line.text[0].islower() and not (is_short or has_ended)):
         return False
     if _FIELD.match(line.text) and (has_ended or _FIELD.match(above.text)):
         return True
     if abs(line.left + line.right - above.left - above.right) < line.size < abs(line.left - above.left):  # centred
         return has_ended or not (above.is_prose or above.is_bold)
     shift = (line.left - above.left) / line.size
-    is_indented = shift > INDENT and not (len(paragraph) == 1 and (own_marker or not has_ended))
+    is_indented = shift > INDENT and not (len(paragraph) == 1 and own_marker)
     is_outdented = shift < -INDENT and len(paragraph) > 1
-    return is_short or (has_ended and is_indented) or is_outdented
+    return is_short or (has_ended and (is_indented or is_outdented))
 
 
 def join_broken(passages: list[Passage]) -> list[Passage]:

@@ -20,6 +20,7 @@ _TO_RAISED = str.maketrans("0123456789", RAISED)
 _POWER_BASE = r"(?:(?<![\d,.\p{Sc}])10|\b(?:[kcm]?m|ft|\p{L}))"
 _SECTION_NUMBER = regex.compile(r"(?:\d{1,2}|[A-Z](?=\.\d))(?P<subsections>(?:\.\d{1,2})*)\.? ")
 _STATEMENT = regex.compile(r"[,;]$|\p{Sc} ?\d|: *[\d,.]+$|,.*,.*,|^[—–\"“]|@")
+_ASSERTION = regex.compile(r"\b(?:is|are|was|were|shall|must|will|not|never)\b", regex.IGNORECASE)
 _REFERENCES = regex.compile(r"(?:[\dIVX]+\.? )?(?:references|bibliography|works cited|literature cited)", regex.I)
 _CITATION = regex.compile(r"\b(?:19|20)\d\d[a-z]?\b|^\[\w+\]|https?:")
 
@@ -123,6 +124,8 @@ def _is_heading(passage: Passage, body_size: float) -> bool:
     is_in_capitals = is_in_capitals and not MARKER.match(text) and not regex.search(r"\d{3}|:", text)
     if not (is_large or is_bold or is_in_capitals) or not _is_brief(passage) or _STATEMENT.search(text):
         return False
+    if not is_large and _ASSERTION.search(text) and not text.endswith("?"):
+        return False
     is_numbered_label = bool(_SECTION_NUMBER.match(text)) and is_bold and len(text.split()) <= 4
     return not SENTENCE_END.search(text) or text.endswith("?") or is_numbered_label
 
@@ -140,8 +143,8 @@ def _level_headings(headings: list[Passage], passages: list[Passage]) -> None:
     opening = [passage for passage in front if passage.kind is Kind.HEADING and passage.page is passages[0].page]
     title = max(opening, key=lambda heading: heading.size, default=None)
     if title and not title.page.is_slide:
-        peers = [heading for heading in headings if heading is not title and style(heading)[:2] == style(title)[:2]]
-        title = None if peers or _SECTION_NUMBER.match(title.text) else title
+        unnumbered = [heading for heading in headings if not _SECTION_NUMBER.match(heading.text)]
+        title = title if [heading for heading in unnumbered if style(heading) == style(title)] == [title] else None
     sections = [heading for heading in headings if heading is not title]
     above: list[tuple[int, bool, int]] = []
     for heading in sections:
@@ -171,7 +174,9 @@ def level_items(passages: list[Passage]) -> None:
                 if abs(other.column.left - passage.column.left) > 8 * passage.size:
                     other_indent += passage.column.left - other.column.left
                 shift = (indent - other_indent) / passage.size
-                if shift < -INDENT and level == 0 or (other_style == style and abs(shift) <= INDENT + (style != "-")):
+                is_new_list = "-" in (style, other_style) and not other.text.endswith(":")
+                is_level = abs(shift) <= INDENT + (style != "-") and (other_style == style or is_new_list)
+                if is_level or (shift < -INDENT and level == 0):
                     del open_items[level:]
                     break
             passage.level = len(open_items)

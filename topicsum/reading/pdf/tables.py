@@ -6,9 +6,9 @@ from itertools import pairwise
 import regex
 
 from topicsum.common.text.blocks import Kind
-from topicsum.reading.pdf.page import CAPTION, MARKER, Box, Line, Page, Passage, around, is_same_size, rows_of
+from topicsum.reading.pdf.grids import Grid
+from topicsum.reading.pdf.page import CAPTION, MARKER, MAX_ROW_GAP, Box, Line, Page, Passage, around, is_same_size, rows_of
 
-MAX_ROW_GAP = 2.5
 WRAP_GAP = 0.65  # at most, between two lines of one cell
 ALIGNMENT = 0.25
 LOOSE_SPACE = 2.0  # A narrower gap may be a space in justified text.
@@ -26,17 +26,24 @@ def split_at_tables(lines: list[Line], page: Page, column: Box) -> Iterator[list
     bands = _bands(lines)
     done = at = 0
     while at < len(bands):
-        if not _has_cells(bands[at]):
-            at += 1
-            continue
-        start, end = _extent(bands, done, at, rules)
-        if rows := _table(bands[start:end], rules):
+        start, end, rows = at, at + 1, []
+        own = _flat([bands[at]])
+        if grids := [line for line in own if isinstance(line, Grid)]:
+            yield _flat(bands[done:at]) + [line for line in own if line not in grids]
+            done, rows = at, [row for grid in grids for row in _ruled_table(grid, rules)]
+        elif _has_cells(bands[at]) and not _is_code(own):
+            start, end = _extent(bands, done, at, rules)
+            rows = _aligned_table(bands[start:end], rules)
+        if rows:
             yield _flat(bands[done:start])
-            for is_header, cells in rows:
-                yield Passage(Kind.COLUMNS if is_header else Kind.ROW, page, column, _flat([cells]), cells)
+            yield from (Passage(kind, page, column, _flat([cells]), cells) for kind, cells in rows)
             done = end
         at = end
     yield _flat(bands[done:])
+
+
+def _is_code(lines: list[Line]) -> bool:
+    return lines[-1].is_monospace and all(line.is_monospace or line.text.isdigit() for line in lines)
 
 
 def _flat(bands: list[Band]) -> list[Line]:
@@ -90,7 +97,7 @@ def _extent(bands: list[Band], earliest: int, first: int, rules: list[Box]) -> t
         box, above = around(lines), around(before)
         gap = (box.top - above.bottom) / em
         is_new_header = len(band) > len(fullest) and _is_bold(lines) and not _is_bold(before) and end > first + 1
-        if gap > MAX_ROW_GAP or is_new_header or CAPTION.match(lines[0].text):
+        if gap > MAX_ROW_GAP or is_new_header or CAPTION.match(lines[0].text) or _has_grid(lines):
             break
         if _has_cells(band) or (len(band) == 2 and len(fullest) == 2):
             fullest, end = max(fullest, band, key=len), at + 1
@@ -107,28 +114,45 @@ def _extent(bands: list[Band], earliest: int, first: int, rules: list[Box]) -> t
         cell, below = bands[start - 1][0], around(_flat([bands[start]]))
         covered = [other for other in fullest if around(other).overlaps_across(cell[0])]
         is_drawn_within = cell[0].order > min(line.order for line in _flat([bands[first]]))
-        if below.top - cell[-1].bottom > WRAP_GAP * em or not (is_drawn_within or fullest[0] not in covered):
+        if _has_grid(cell) or below.top - cell[-1].bottom > WRAP_GAP * em or not (is_drawn_within or fullest[0] not in covered):
             break
         start -= 1
     return start, end
 
 
-def _table(bands: list[Band], rules: list[Box]) -> list[tuple[bool, Band]]:
-    """Each row, and whether it is the header. Nothing if the bands are not a table after all."""
-    lines = _flat(bands)
+def _ruled_table(grid: Grid, rules: list[Box]) -> list[tuple[Kind, Band]]:
+    columns = [Box(left, grid.top, right, grid.bottom) for left, right in pairwise([grid.left, *grid.edges, grid.right])]
+    table = []
+    for band in _bands(grid.lines):
+        row: Band = [[] for _ in columns]
+        for line in _flat([band]):
+            spanned = grid.columns_under(line)
+            # A name over several columns is part of the name of each.
+            for at in spanned if not table and len(spanned) < len(columns) else spanned[:1]:
+                row[at].append(line)
+        table.append(row)
+    return _headed(table, columns, rules)
+
+
+def _aligned_table(bands: list[Band], rules: list[Box]) -> list[tuple[Kind, Band]]:
+    """Nothing if the bands are not a table after all."""
     if sum(len(band) > 1 for band in bands) < 2:
         return []
     columns = _columns(bands)
-    grid = [_placed(band, columns) for band in bands]
-    ruled = [_is_ruled(around(_flat([above])), around(_flat([below])), rules) for above, below in pairwise(bands)]
-    if not any(ruled) and (all(line.is_monospace for line in lines if not line.text.isdigit()) or _is_loose_text(grid)):
-        return []
-    rows, is_head_ruled = _rows(grid, ruled)
+    table = [_placed(band, columns) for band in bands]
+    return [] if not any(_rules_between(table, rules)) and _is_loose_text(table) else _headed(table, columns, rules)
+
+
+def _rules_between(table: list[Band], rules: list[Box]) -> list[bool]:
+    return [_is_ruled(above, below, rules) for above, below in pairwise(around(_flat([band])) for band in table)]
+
+
+def _headed(table: list[Band], columns: list[Box], rules: list[Box]) -> list[tuple[Kind, Band]]:
+    rows, is_head_ruled = _rows(table, _rules_between(table, rules))
     has_header = len(rows) > 1 and _is_header(rows[0], rows[1:], is_head_ruled)
-    if has_header:
-        while len(rows) > 2 and _is_subheader(rows[0], rows[1]):
-            rows[:2] = [_spread(rows[0], rows[1], columns)]
-    return [(has_header and row is rows[0], row) for row in rows]
+    while has_header and len(rows) > 2 and _is_subheader(rows[0], rows[1]):
+        rows[:2] = [_spread(rows[0], rows[1], columns)]
+    return [(Kind.COLUMNS if has_header and row is rows[0] else Kind.ROW, row) for row in rows]
 
 
 def _columns(bands: list[Band]) -> list[Box]:
@@ -160,14 +184,14 @@ def _placed(band: Band, columns: list[Box]) -> Band:
     return row
 
 
-def _is_loose_text(grid: list[Band]) -> bool:
+def _is_loose_text(table: list[Band]) -> bool:
     """Justified lines have wide spaces too, but no later column lines up, and no row has only wide gaps."""
-    em = _flat(grid)[0].size
-    rows = [row for row in rows_of(_flat(grid)) if len(row) > 1]
+    em = _flat(table)[0].size
+    rows = [row for row in rows_of(_flat(table)) if len(row) > 1]
     if all(line.left - before.right > LOOSE_SPACE * em for row in rows for before, line in pairwise(row)):
         return False
     aligned = 0
-    for column in list(zip(*grid, strict=True))[1:]:
+    for column in list(zip(*table, strict=True))[1:]:
         boxes = [around(cell) for cell in column if cell]
         starts = [abs(one.left - other.left) for one, other in pairwise(boxes)]
         ends = [abs(one.right - other.right) for one, other in pairwise(boxes)]
@@ -177,29 +201,33 @@ def _is_loose_text(grid: list[Band]) -> bool:
             if shifts and 2 * sum(shift < ALIGNMENT * em for shift in shifts) >= len(shifts):
                 aligned += 1
                 break
-    return 2 * aligned < max(1, len(grid[0]) - 1)
+    return 2 * aligned < max(1, len(table[0]) - 1)
 
 
-def _rows(grid: list[Band], ruled: list[bool]) -> tuple[list[Band], bool]:
+def _rows(table: list[Band], ruled: list[bool]) -> tuple[list[Band], bool]:
     """Joins the bands of cells that wrap. Also tells whether a rule runs under the first row."""
-    orders = [[line.order for line in _flat([band])] for band in grid]
+    orders = [[line.order for line in _flat([band])] for band in table]
     is_drawn_by_row = any(max(above) < min(below) for above, below in pairwise(orders))
-    is_grid = sum(ruled) >= max(2, len(ruled) / 4)
-    rows, is_head_ruled = [grid[0]], False
-    for band, is_ruled, order in zip(grid[1:], ruled, orders[1:], strict=True):
+    is_all_ruled = sum(ruled) >= max(2, len(ruled) / 4)
+    rows, is_head_ruled = [table[0]], False
+    for band, is_ruled, order in zip(table[1:], ruled, orders[1:], strict=True):
         row, lines = rows[-1], _flat([band])
         pairs = [(above, cell) for above, cell in zip(row, band, strict=True) if above and cell]
         is_close = around(lines).top - around(_flat([row])).bottom < WRAP_GAP * lines[0].size
         is_drawn_within = is_drawn_by_row and min(order) < max(line.order for line in _flat([row]))
         has_new_number = any(_is_quantity(above) and _is_quantity(cell) for above, cell in pairs)
-        goes_on = len(pairs) < sum(map(bool, row)) and lines[0].text[0].islower()
-        is_wrap = is_close and not has_new_number and (not band[0] or goes_on or (is_grid and not all(band)))
+        goes_on = len(pairs) < max(sum(map(bool, row)), sum(map(bool, band))) and lines[0].text[0].islower()
+        is_wrap = is_close and not has_new_number and (not band[0] or goes_on or (is_all_ruled and len(pairs) < len(row)))
         if not is_ruled and (is_drawn_within or is_wrap):
             rows[-1] = [above + cell for above, cell in zip(row, band, strict=True)]
         else:
             is_head_ruled |= is_ruled and len(rows) == 1
             rows.append(band)
     return rows, is_head_ruled
+
+
+def _has_grid(lines: list[Line]) -> bool:
+    return any(isinstance(line, Grid) for line in lines)
 
 
 def _is_bold(lines: list[Line]) -> bool:
@@ -224,12 +252,14 @@ def _is_header(first: Band, rest: list[Band], is_ruled: bool) -> bool:
     # Two columns are often names and values, with no header.
     has_digits = any(regex.search(r"\d", line.text) for line in first[-1])
     is_brief = not any(line.is_prose for line in _flat([first]))
-    return not has_digits and is_brief and all(regex.search(r"\d", row[-1][0].text) for row in rest if row[-1])
+    lasts = [row[-1][0] for row in rest if row[-1]]
+    return not has_digits and is_brief and all(regex.search(r"\d", line.text) for line in lasts)
 
 
 def _is_subheader(header: Band, row: Band) -> bool:
     has_gaps = any(not name and cell for name, cell in zip(header[1:], row[1:], strict=True))
-    return has_gaps and not _has_values(row)
+    has_spans = any(name and name == other for name, other in pairwise(header))
+    return (has_gaps or has_spans) and not _has_values(row)
 
 
 def _spread(header: Band, subheader: Band, columns: list[Box]) -> Band:
@@ -241,5 +271,5 @@ def _spread(header: Band, subheader: Band, columns: list[Box]) -> Band:
 
     return [
         header[0] + subheader[0],
-        *(nearest(columns[at]) + cell if cell else header[at] for at, cell in enumerate(subheader) if at),
+        *((header[at] or nearest(columns[at])) + cell if cell else header[at] for at, cell in enumerate(subheader) if at),
     ]
