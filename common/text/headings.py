@@ -22,6 +22,7 @@ _SAYS_MORE = regex.compile(
     r"\b[Nn][Oo]\b|\s\p{Ll}{3,}ed$"
     r"|(?<!^|(?i:chapter|part|section|article|exhibit|appendix|step|phase) )\b(?!(?:19|20)\d\d\b)\d+\b"
 )
+_NUMBERED = regex.compile(r"\d\.?\s+$")
 _OPENING_SECTION = regex.compile(r"(?i)\d.*|abstract|introduction|background|summary|overview|ingredients|preamble")
 
 
@@ -32,6 +33,12 @@ def may_be_heading(line: str, is_numbered: bool = False) -> bool:
     is_title = in_title_case(line)
     most = _MOST_WORDS if is_title or is_numbered else _MOST_WORDS_IN_SENTENCE_CASE
     return len(_WORD.findall(line)) <= most and ((is_numbered and is_title) or not _SAYS_MORE.search(line))
+
+
+def is_statement(heading: str) -> bool:
+    """Whether what a format marks as a heading says something that may have to be quoted."""
+    is_long = len(_WORD.findall(heading)) > _MOST_WORDS_IN_SENTENCE_CASE and not in_title_case(heading)
+    return (is_long or bool(_STATES_A_FACT.search(heading) or _SAYS_MORE.search(heading))) and not heading.endswith("?")
 
 
 def in_title_case(line: str) -> bool:
@@ -48,7 +55,8 @@ def ranked(text: str, blocks: Sequence[Block]) -> list[Block]:
     if not headings:
         return list(blocks)
     first = headings[0]
-    outranks = all(first.level < other.level for other in headings[1:])
+    is_unnumbered = not _NUMBERED.search(text, max(0, first.start - 5), first.start)
+    outranks = is_unnumbered and all(first.level < other.level for other in headings[1:])
     is_title = not first.level or (outranks and first in blocks[:3] and may_be_title(text[first.start : first.end]))
     levels = sorted({heading.level for heading in headings[is_title:]})
     return [

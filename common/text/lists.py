@@ -7,7 +7,7 @@ import regex
 
 from topicsum.common.text.sentences import Offsets, indent_of
 
-_ROMAN = [
+ROMAN = [
     tens + ones
     for tens in ("", "x", "xx", "xxx")
     for ones in ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
@@ -26,7 +26,7 @@ _MARKER = regex.compile(
     rf"(?:(?P<bullet>[-*+–—](?=\s)|[•‣◦▪●○■□·➢►\uf0b7\uf0a7]|o(?=\t))|(?:{SECTION_NUMBER}|{COUNTER})(?=\s))"
     r"\s*+(?=\S)"
 )
-_AMOUNT = regex.compile(r"[$€£]?\.?\d")
+AMOUNT = regex.compile(r"[$€£]?\.?\d")
 _TEMPERATURE = regex.compile(r"[\d.,]+ ?(?:°|º|deg|[CF]\b)")
 
 
@@ -91,11 +91,15 @@ class OpenLists:
         return level
 
 
+def is_sign(bullet: str, following: str, is_in_list: bool) -> bool:
+    """Whether what looks like a bullet may be a number's sign, as in "- 5 degrees overnight"."""
+    return bullet in "-+–—" and bool(AMOUNT.match(following) and (not is_in_list or _TEMPERATURE.match(following)))
+
+
 def _bullet(text: str, match: regex.Match[str], is_in_list: bool) -> Marker:
-    may_be_sign = match["bullet"] in "-+–—" and _AMOUNT.match(text, match.end())
-    is_sign = may_be_sign and (not is_in_list or _TEMPERATURE.match(text, match.end()))
+    is_kept = is_sign(match["bullet"], text[match.end() : match.end() + 20], is_in_list)
     return Marker(
-        match["bullet"], match.start() if is_sign else match.end(), True, indent=indent_of(text, match.start()) // 2
+        match["bullet"], match.start() if is_kept else match.end(), True, indent=indent_of(text, match.start()) // 2
     )
 
 
@@ -107,8 +111,8 @@ def _readings(match: regex.Match[str]) -> list[tuple[str, tuple[int, ...]]]:
         numbers = tuple(map(int, count.split(".")))
         return [(shape.format(".".join("1" * len(numbers))), numbers)]
     readings: list[tuple[str, tuple[int, ...]]] = []
-    if count.lower() in _ROMAN:
-        readings.append((shape.format("i" if count.islower() else "I"), (_ROMAN.index(count.lower()),)))
+    if count.lower() in ROMAN:
+        readings.append((shape.format("i" if count.islower() else "I"), (ROMAN.index(count.lower()),)))
     if len(count) == 1:
         readings.append((shape.format("a" if count.islower() else "A"), (ord(count.lower()) - ord("a") + 1,)))
     return readings

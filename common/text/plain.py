@@ -46,7 +46,7 @@ def plain_blocks(text: str) -> list[Block]:
         found = sorted(find(text, lines), key=lambda block: block.start)
         lines = outside(lines, found)
         blocks += found
-    blocks += _prose(text, list(_paragraphs(text, lines)))
+    blocks += prose_blocks(text, list(_paragraphs(text, lines)))
     return ranked(text, sorted(blocks, key=lambda block: block.start))
 
 
@@ -163,9 +163,10 @@ def _rejoined(text: str, paragraphs: Iterable[Offsets]) -> list[Offsets]:
     return joined
 
 
-def _prose(text: str, paragraphs: Sequence[Offsets]) -> Iterator[Block]:
+def prose_blocks(text: str, paragraphs: Sequence[Offsets], find_headings: bool = True) -> Iterator[Block]:
+    """Tells list items and headings from the other paragraphs."""
     markers = markers_of(text, paragraphs)
-    headings = _unmarked_headings(text, paragraphs, markers)
+    headings = _unmarked_headings(text, paragraphs, markers) if find_headings else set()
     lists, after_item = OpenLists(), False
     for number, ((start, end), marker) in enumerate(zip(paragraphs, markers, strict=True)):
         if number in headings:
@@ -175,7 +176,7 @@ def _prose(text: str, paragraphs: Sequence[Offsets]) -> Iterator[Block]:
             lists.close()
         elif not marker:
             yield Block(Kind.PARAGRAPH, start, end)
-        elif run_in := _run_in_heading(text, marker, end):
+        elif find_headings and (run_in := _run_in_heading(text, marker, end)):
             yield Block(Kind.HEADING, *run_in.span(1), marker.depth)
             yield Block(Kind.PARAGRAPH, run_in.end(), end)
             lists.close()

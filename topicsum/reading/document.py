@@ -19,7 +19,10 @@ class Document:
 
     @classmethod
     def of_plain(cls, text: str) -> "Document":
-        blocks = plain_blocks(text)
+        return cls.of_blocks(text, plain_blocks(text))
+
+    @classmethod
+    def of_blocks(cls, text: str, blocks: Sequence[Block]) -> "Document":
         return cls(text, blocks, cues=[(block.start, block.seconds) for block in blocks if block.seconds is not None])
 
     def span(self, index: int, start: int, end: int) -> Span:
@@ -36,10 +39,21 @@ class DocumentBuilder:
         self.size = 0
         self._pieces: list[str] = []
 
-    def add(self, kind: Kind, text: str, *, level: int = 0, marker: str = "", speaker: str = "") -> Block | None:
+    def add(
+        self,
+        kind: Kind,
+        text: str,
+        *,
+        level: int = 0,
+        marker: str = "",
+        speaker: str = "",
+        seconds: float | None = None,
+    ) -> Block | None:
         """`marker` is an item's own, such as "(a)". It stands in the text, but outside the block."""
         label = f"{speaker}: " if speaker else f"{'  ' * level}{marker or '-'} " if kind is Kind.ITEM else ""
-        return self._append(kind, label, text.strip("\n") if kind is Kind.CODE else text.strip(), level, speaker, ())
+        return self._append(
+            kind, label, text.strip("\n") if kind is Kind.CODE else text.strip(), level, speaker, (), seconds
+        )
 
     def add_row(self, cells: Sequence[str], is_header: bool = False) -> Block | None:
         own = tuple(" ".join(cell.split()) for cell in cells)
@@ -49,7 +63,14 @@ class DocumentBuilder:
         return Document("".join(self._pieces), self.blocks, None, page_starts, cues)
 
     def _append(
-        self, kind: Kind, label: str, text: str, level: int, speaker: str, cells: tuple[str, ...]
+        self,
+        kind: Kind,
+        label: str,
+        text: str,
+        level: int,
+        speaker: str,
+        cells: tuple[str, ...],
+        seconds: float | None = None,
     ) -> Block | None:
         if not text.strip():
             return None
@@ -58,5 +79,5 @@ class DocumentBuilder:
         lead = ("" if before is None else "\n" if runs_on else "\n\n") + label
         self._pieces += [lead, text]
         self.size += len(lead) + len(text)
-        self.blocks.append(Block(kind, self.size - len(text), self.size, level, speaker, cells))
+        self.blocks.append(Block(kind, self.size - len(text), self.size, level, speaker, cells, seconds))
         return self.blocks[-1]

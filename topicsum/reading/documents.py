@@ -7,17 +7,16 @@ from pathlib import Path
 
 import regex
 
-from topicsum.common.errors import InputError, blame
+from topicsum.common.errors import InputError
 from topicsum.common.files import require_file
 from topicsum.common.media import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from topicsum.reading.document import Document
-from topicsum.reading.formats import READERS, read_text
+from topicsum.reading.formats import READERS, reader_for
 from topicsum.reading.limits import MAX_FILES, check_length
 
 Text = str | Path
 Documents = Text | Sequence[Text]
 
-_UNREADABLE = frozenset((".doc", ".rtf", ".odt", ".ppt", ".pptx", ".xls", ".xlsx", ".epub", ".pages", ".zip"))
 _KNOWN_SUFFIXES = READERS.keys() | IMAGE_SUFFIXES | VIDEO_SUFFIXES
 _CONTENT = regex.compile(r"[^\s\p{C}]")
 _SURROGATE = regex.compile(r"[\ud800-\udfff]")
@@ -28,17 +27,29 @@ def read_documents(inputs: Documents) -> list[Document]:
     if isinstance(items, bytes | dict) or not isinstance(items, Iterable):
         raise InputError(f"document: expected text, a Path or a list of them, not {type(inputs).__name__}")
     documents, size = [], 0
+    for name, part in _named_parts(items, inputs):
+        documents.append(read_file(part) if isinstance(part, Path) else Document.of_plain(checked_text(part, name)))
+        size += len(documents[-1].text)
+        check_length(size, "the documents together")
+    if not any(_CONTENT.search(document.text) for document in documents):
+        raise InputError("document: the text is empty")
+    return documents
+
+
+def _named_parts(items: Iterable[Text], inputs: Documents) -> list[tuple[str, Text]]:
+    """Every text and file, counted before any is read."""
+    parts: list[tuple[str, Text]] = []
+    files = 0
     for number, item in enumerate(items):
         name = "document" if item is inputs else f"document {number}"
         if not isinstance(item, str | Path):
             raise InputError(f"{name}: expected text or a Path, not {type(item).__name__}")
-        for part in files_in(item) if isinstance(item, Path) else [item]:
-            documents.append(read_file(part) if isinstance(part, Path) else Document.of_plain(checked_text(part, name)))
-            size += len(documents[-1].text)
-            check_length(size, "the documents together")
-    if not any(_CONTENT.search(document.text) for document in documents):
-        raise InputError("document: the text is empty")
-    return documents
+        found: Sequence[Text] = files_in(item) if isinstance(item, Path) else [item]
+        files += len(found) if isinstance(item, Path) else 0
+        if files > MAX_FILES:
+            raise InputError(f"the documents together: over the limit of {MAX_FILES:,} files")
+        parts += [(name, part) for part in found]
+    return parts
 
 
 def checked_text(text: str, name: str) -> str:
@@ -75,10 +86,7 @@ def read_file(path: Path) -> Document:
     suffix = path.suffix.lower()
     if suffix in IMAGE_SUFFIXES | VIDEO_SUFFIXES:
         raise InputError(f"{path}: an image or video is side information (--media), not a document")
-    if suffix in _UNREADABLE:
-        raise InputError(f"{path}: {suffix} files cannot be read; save it as PDF, DOCX or text")
-    with blame(path, "cannot be read", OSError):
-        document = READERS.get(suffix, read_text)(path)
+    document = reader_for(path)(path)
     check_length(len(document.text), path)
     if not _CONTENT.search(document.text):
         raise InputError(f"{path}: the file has no text")
