@@ -80,7 +80,9 @@ def _as_columns(left: list[Line], right: list[Line], is_ruled: bool) -> tuple[li
     rows = rows_of(left + right)
     shared = [row for row in rows if row[0] not in on_right and row[-1] in on_right]
     drawn_across = [
-        row for row in shared if any(b.order == a.order + 1 and a not in on_right and b in on_right for a, b in pairwise(row))
+        row
+        for row in shared
+        if any(b.order == a.order + 1 and a not in on_right and b in on_right for a, b in pairwise(row))
     ]
     if len(drawn_across) > 2 and _flows(left) and _flows(right) and len(drawn_across) > LEVEL_SHARE * len(shared):
         return left, right
@@ -90,11 +92,13 @@ def _as_columns(left: list[Line], right: list[Line], is_ruled: bool) -> tuple[li
         rows.pop(0)
     while rows and rows[-1] in drawn_across:
         rows.pop()
-    right = [line for row in rows for line in row if line in on_right]
-    if not right:
+    left, right = ([line for row in rows for line in row if (line in on_right) == side] for side in (False, True))
+    if left:
+        first_drawn, top = min(line.order for line in left), left[0].top
+        right = [line for line in right if line.bottom > top or line.order > first_drawn]
+    if not left or not right:
         return None
     last_drawn, head, foot = max(line.order for line in right), around(right).top, around(right).bottom
-    left = [line for row in rows for line in row if line not in on_right]
     left = [line for line in left if line.top < foot or line.order < last_drawn]
     # So may the last line of wider text.
     over = [line for line in left if line.bottom < head]
@@ -106,9 +110,13 @@ def _as_columns(left: list[Line], right: list[Line], is_ruled: bool) -> tuple[li
         return None
     is_level = len(shared) >= LEVEL_SHARE * min(len(rows_of(left)), len(rows_of(right)))
     narrow, wide = sorted(max(line.width for line in side) for side in (left, right))
-    is_text = all(_is_prose(side) or any(MARKER.match(line.text) and " " in line.text for line in side) for side in (left, right))
-    is_low = foot - head < MAX_ROW_HEIGHT * right[0].size
-    if is_low and (is_by_table or drawn_across or min(len(left), len(right)) == 1):  # It may be a row with cells that wrap.
+    is_text = all(
+        _is_prose(side) or any(MARKER.match(line.text) and " " in line.text for line in side) for side in (left, right)
+    )
+    is_low = max(foot, around(left).bottom) - head < MAX_ROW_HEIGHT * right[0].size
+    if is_low and (
+        is_by_table or drawn_across or min(len(left), len(right)) == 1
+    ):  # It may be a row with cells that wrap.
         runs_over = not SENTENCE_END.search(left[-1].text) and right[0].text[0].islower()
         return (left, right) if is_text and narrow > EVEN_WIDTH_SHARE * wide and (runs_over or not is_ruled) else None
     return (left, right) if is_text or _flows(left) or not is_level else None

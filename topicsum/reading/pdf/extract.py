@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import sys
 import threading
 import unicodedata
 from bisect import bisect_left
@@ -31,6 +32,7 @@ CELL_POINTS = 100  # a taller shape is a background, whose edges are no rules
 MAX_DRAWINGS = 3000  # on a page; a map or a scatter plot has far more, and they tell nothing more
 SIDEWAYS_CHARACTERS = 300  # less text than this, across the page's own direction, is a stamp or an axis label
 MAX_TILT = 0.1  # of a quarter turn
+SLANTED = 0.5  # the direction of any text that is tilted more, such as a watermark
 
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe
 _WORD = regex.compile(r"[^\s\x00\x02\ufffe]+[\x02\ufffe]?|[\x02\ufffe]")  # PDFium's codes for a hyphen at a line's end
@@ -49,14 +51,21 @@ class _Font(NamedTuple):
     is_monospace: bool
 
 
-class _Word(NamedTuple):
-    text: str
-    box: Box
+class _Style(NamedTuple):
+    """Of one of PDFium's text objects."""
+
+    turns: float  # its direction, in quarter turns anticlockwise
     baseline: float
     size: float
     font: _Font
+
+
+class _Word(NamedTuple):
+    text: str
+    left: float
+    right: float
+    style: _Style
     follows_space: bool
-    text_object: bytes
     has_typed_space: bool  # after it, as against a space that PDFium has inferred
 
 
@@ -116,54 +125,47 @@ def _upright(edges: tuple[float, ...], bounds: tuple[float, ...], turns: float) 
 
 
 class _TextReader:
-    """Asks PDFium about whole words where it can, since a call for each character takes most of the time."""
+    """Asks PDFium about whole words and text objects, since a call for each character would take most of the time."""
 
     def __init__(self, text: pypdfium2.PdfTextPage, bounds: tuple[float, ...]) -> None:
-        self.handle, self.count, self.bounds = text.raw, text.count_chars(), bounds
-        self.x, self.y, self.rect, self.matrix = (
-            ctypes.c_double(),
-            ctypes.c_double(),
-            pdfium.FS_RECTF(),
-            pdfium.FS_MATRIX(),
-        )
+        self.text, self.handle, self.bounds = text, text.raw, bounds
+        self.rect = pdfium.FS_RECTF()
         self.fonts: dict[bytes, _Font] = {}
-        self.styles: dict[bytes, tuple[float, float, _Font]] = {}
+        self.styles: dict[bytes, _Style] = {}
 
     def words(self) -> dict[float, list[_Word]]:
-        """By their direction in quarter turns, which is fractional for slanted text."""
-        codes = [pdfium.FPDFText_GetUnicode(self.handle, index) for index in range(self.count)]
-        characters = "".join([chr(code) if code < 0x110000 else " " for code in codes])
+        """By their direction. A word is in pieces where its baseline shifts."""
+        characters = self._characters()
         page_left, page_bottom, page_right, page_top = self.bounds
         words = defaultdict(list)
         for match in _WORD.finditer(characters):
-            for start, end in self._runs(match):
-                turns, size, font = self._style(start)
+            for start, end, style in self._pieces(*match.span()):
                 edges = left, bottom, right, top = self._edges(start, end - 1)
                 text = characters[start:end].translate(_LETTERS)
-                if text and size and left < page_right and right > page_left and bottom < page_top and top > page_bottom:
-                    baseline = _upright(self._origin(start) * 2, self.bounds, turns).top
-                    box = _upright(edges, self.bounds, turns)
-                    is_typed = pdfium.FPDFText_IsGenerated(self.handle, end) == 0 and not font.is_monospace
-                    words[turns].append(
-                        _Word(text, box, baseline, size, font, start == match.start(), self._text_object(start), is_typed)
+                is_shown = left < page_right and right > page_left and bottom < page_top and top > page_bottom
+                if text and style.size and is_shown:
+                    box = _upright(edges, self.bounds, style.turns)
+                    has_typed_space = pdfium.FPDFText_IsGenerated(self.handle, end) == 0
+                    words[style.turns].append(
+                        _Word(text, box.left, box.right, style, start == match.start(), has_typed_space)
                     )
         return words
 
-    def _runs(self, word: regex.Match[str]) -> list[tuple[int, int]]:
-        """Parts a word where its baseline shifts."""
-        start, end = word.span()
-        if end - start == 1 or self._text_object(start) == self._text_object(end - 1):
-            return [(start, end)]
-        axis = 0 if self._style(start)[0] in (1, 3) else 1
-        runs = [list(run) for _, run in groupby(range(start, end), lambda index: round(self._origin(index)[axis], 1))]
-        return [(run[0], run[-1] + 1) for run in runs]
+    def _characters(self) -> str:
+        """One for each of PDFium's indexes."""
+        count = self.text.count_chars()
+        characters = self.text.get_text_range()
+        if len(characters) == count:  # Otherwise it has left some out.
+            return characters
+        codes = (pdfium.FPDFText_GetUnicode(self.handle, index) for index in range(count))
+        return "".join(chr(code) if code <= sys.maxunicode else " " for code in codes)
 
-    def _text_object(self, index: int) -> bytes:
-        return bytes(pdfium.FPDFText_GetTextObject(self.handle, index))
-
-    def _origin(self, index: int) -> tuple[float, float]:
-        pdfium.FPDFText_GetCharOrigin(self.handle, index, self.x, self.y)
-        return self.x.value, self.y.value
+    def _pieces(self, start: int, end: int) -> list[tuple[int, int, _Style]]:
+        style = self._style(start)
+        if end - start == 1 or style is self._style(end - 1):
+            return [(start, end, style)]
+        runs = [list(run) for _, run in groupby(range(start, end), lambda index: self._style(index).baseline)]
+        return [(run[0], run[-1] + 1, self._style(run[0])) for run in runs]
 
     def _edges(self, first: int, last: int) -> tuple[float, float, float, float]:
         rect = self.rect
@@ -172,16 +174,18 @@ class _TextReader:
         pdfium.FPDFText_GetLooseCharBox(self.handle, last, rect)
         return min(left, rect.left), min(bottom, rect.bottom), max(right, rect.right), max(top, rect.top)
 
-    def _style(self, index: int) -> tuple[float, float, _Font]:
-        """Direction, size and font."""
+    def _style(self, index: int) -> _Style:
         text_object = pdfium.FPDFText_GetTextObject(self.handle, index)
         if (key := bytes(text_object)) not in self.styles:
-            pdfium.FPDFText_GetMatrix(self.handle, index, matrix := self.matrix)
+            pdfium.FPDFText_GetMatrix(self.handle, index, matrix := pdfium.FS_MATRIX())
+            pdfium.FPDFText_GetCharOrigin(self.handle, index, x := ctypes.c_double(), y := ctypes.c_double())
             size = pdfium.FPDFText_GetFontSize(self.handle, index)
             scale = abs(matrix.a * matrix.d - matrix.b * matrix.c) / (math.hypot(matrix.a, matrix.b) or 1)
             turns = math.atan2(size * matrix.b, size * matrix.a) / (math.pi / 2)
-            turns = round(turns) % 4 if abs(turns - round(turns)) < MAX_TILT else 0.5
-            self.styles[key] = turns, round(abs(size) * scale, 1), self._font(pdfium.FPDFTextObj_GetFont(text_object))
+            turns = round(turns) % 4 if abs(turns - round(turns)) < MAX_TILT else SLANTED
+            baseline = _upright((x.value, y.value) * 2, self.bounds, turns).top
+            font = self._font(pdfium.FPDFTextObj_GetFont(text_object))
+            self.styles[key] = _Style(turns, round(baseline, 1), round(abs(size) * scale, 1), font)
         return self.styles[key]
 
     def _font(self, font: pdfium.FPDF_FONT) -> _Font:
@@ -198,57 +202,57 @@ def _lines(words: list[_Word], borders: list[Box]) -> list[Line]:
     """A border parts two words however close they are."""
     borders = sorted(borders, key=lambda border: border.left)
     places = [border.left for border in borders]
-    groups: list[list[_Word]] = []
-    base = words[0]  # the largest word of the line so far
-    for word in words:
-        if groups:
-            last, em = groups[-1][-1], max(base.size, word.size)
-            gap = max(word.box.left - last.box.right, last.box.left - word.box.right)  # either way, for Arabic and Hebrew
-            between = borders[bisect_left(places, last.box.right - 1) : bisect_left(places, word.box.left + 1)]
-            if len(last.text) == len(groups[-1]) == 1 and last.size > DROP_CAP_RATIO * word.size > gap > -word.size:
-                groups[-1] = [base := word._replace(text=last.text + word.text)]
-                continue
-            may_be_stretched = last.has_typed_space and last.text_object == word.text_object
-            if (
-                gap < (STRETCHED_GAP if may_be_stretched else WIDE_GAP) * em
-                and abs(word.baseline - base.baseline) < MAX_SHIFT * em
-                and not (last.text.endswith("....") and word.text[0] != ".")
-                and not any(border.top < word.baseline < border.bottom for border in between)
-            ):
-                groups[-1].append(word)
-                base = word if word.size > base.size else base
-                continue
-        groups.append([base := word])
+    groups = [words[:1]]
+    base = words[0].style  # the largest of the line so far
+    for word in words[1:]:
+        last, style = groups[-1][-1], word.style
+        em = max(base.size, style.size)
+        gap = max(word.left - last.right, last.left - word.right)  # either way, for Arabic and Hebrew
+        may_be_stretched = last.has_typed_space and last.style is style and not style.font.is_monospace
+        between = borders and borders[bisect_left(places, last.right - 1) : bisect_left(places, word.left + 1)]
+        is_initial = len(last.text) == len(groups[-1]) == 1 and last.text.isupper()
+        if is_initial and base.size > DROP_CAP_RATIO * style.size and abs(gap) < style.size:
+            groups[-1], base = [word._replace(text=last.text + word.text)], style
+        elif (
+            gap < (STRETCHED_GAP if may_be_stretched else WIDE_GAP) * em
+            and abs(style.baseline - base.baseline) < MAX_SHIFT * em
+            and not (last.text.endswith("....") and word.text[0] != ".")
+            and not (between and any(border.top < style.baseline < border.bottom for border in between))
+        ):
+            groups[-1].append(word)
+            base = style if style.size > base.size else base
+        else:
+            groups.append([word])
+            base = style
     return [_line(group, order) for order, group in enumerate(groups)]
 
 
 def _line(words: list[_Word], order: int) -> Line:
-    base = max(words, key=lambda word: (word.size, len(word.text)))
+    lettered = [word for word in words if word.text[0].isalnum() or word.text[-1].isalnum()] or words
+    base = max(lettered, key=lambda word: (word.style.size, len(word.text))).style
     text, right = "", -math.inf
     for word in words:
-        rise = (base.baseline - word.baseline) / base.size
-        is_script = word.size < SCRIPT_SIZE_RATIO * base.size
-        gap = abs(word.box.left - right) / base.size
         # PDFium puts a line break around some superscripts.
-        space = " " if text and word.follows_space and gap > WORD_GAP else ""
-        piece = word.text
+        space = " " if text and word.follows_space and abs(word.left - right) > WORD_GAP * base.size else ""
+        piece, right = word.text, word.right
+        rise = (base.baseline - word.style.baseline) / base.size
+        is_script = word.style.size < SCRIPT_SIZE_RATIO * base.size
         if rise > SUPERSCRIPT_RISE and (is_script or piece.isdigit()):
             piece = _raised(piece, follows_word=bool(text) and not space)
         elif is_script and -rise > SUBSCRIPT_DROP and text[-1:].isdigit() and not space:
             piece = piece.translate(_TO_LOWERED)
         text += space + piece
-        right = word.box.right
-    lettered = [word for word in words if word.text[0].isalnum() or word.text[-1].isalnum()] or words
+    fonts = {word.style.font for word in lettered if word.style.size >= SCRIPT_SIZE_RATIO * base.size}
     return Line(
-        min(word.box.left for word in words),
+        min(word.left for word in words),
         base.baseline - ASCENT * base.size,
-        max(word.box.right for word in words),
+        max(word.right for word in words),
         base.baseline + DESCENT * base.size,
-        text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore") or "\ufffd",  # PDFium gives halves of pairs
-        max(lettered, key=lambda word: (word.size, len(word.text))).size,
+        text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"),  # PDFium may give halves of pairs
+        base.size,
         order,
-        all(word.font.is_bold for word in lettered),
-        all(word.font.is_monospace for word in lettered if word.size == base.size),
+        all(font.is_bold for font in fonts),
+        all(font.is_monospace for font in fonts),
     )
 
 

@@ -65,8 +65,9 @@ def _set_running_lines_aside(pages: list[Page], body_size: float) -> None:
         is_title = line.size > body_size * (SLIDE_TITLE_RATIO if is_slide_top else TITLE_RATIO)
         if is_page_number or ((number or not is_title) and any(recurs(page, key) for key in _keys(page, row))):
             running.append((page, [line for line in row if not _AMOUNT.search(line.text)]))
-    for page, row in running:
-        page.set_aside(row)
+    if sum(len(row) for _, row in running) < sum(len(page.lines) for page in pages):  # or the pages are all alike
+        for page, row in running:
+            page.set_aside(row)
 
 
 def _margin_rows(page: Page) -> Iterator[list[Line]]:
@@ -74,12 +75,13 @@ def _margin_rows(page: Page) -> Iterator[list[Line]]:
     rows = rows_of(page.lines)
     for inward in (rows, rows[::-1]):
         pending = []
-        for row, inner in zip(inward[:MARGIN_ROWS], [*inward[1:], []], strict=False):
-            line = row[0]
-            gap = max(inner[0].top - line.bottom, line.top - inner[0].bottom) if inner else page.height
+        for depth, row in enumerate(inward[:MARGIN_ROWS], 1):
+            line, inner = row[0], inward[depth : depth + 2 * MARGIN_ROWS]
+            gap = max(inner[0][0].top - line.bottom, line.top - inner[0][0].bottom) if inner else page.height
             distance = min(line.top, page.height - line.bottom)
             is_at_edge = distance < EDGE_SHARE * page.height
-            is_in_table = not is_at_edge and gap < MAX_ROW_GAP * line.size and _are_cells(row, inner)
+            is_close = not is_at_edge and gap < MAX_ROW_GAP * line.size
+            is_in_table = is_close and any(_are_cells(row, other) for other in inner)
             is_amount = _AMOUNT.search(merged(row).text) and not any(_PAGE_NUMBER.fullmatch(one.text) for one in row)
             if distance > MARGIN_SHARE * page.height or is_in_table:
                 break
@@ -90,8 +92,11 @@ def _margin_rows(page: Page) -> Iterator[list[Line]]:
 
 
 def _are_cells(row: list[Line], other: list[Line]) -> bool:
-    is_aligned = len(row) == len(other) > 1 and all(map(Line.overlaps_across, row, other))
-    return is_aligned and not all(line.is_prose for line in other)
+    def line_up(one: Line, other: Line) -> bool:
+        left, right = one.left - other.left, one.right - other.right
+        return min(abs(left), abs(right), abs(left + right) / 2) < one.size
+
+    return len(row) == len(other) > 1 and all(map(line_up, row, other)) and not all(line.is_prose for line in other)
 
 
 def _keys(page: Page, row: list[Line]) -> Iterator[tuple[object, ...]]:

@@ -45,9 +45,12 @@ def with_grids(page: Page) -> list[Line]:
             continue
         text = around(own)
         places = sorted({border.left for border in borders if text.left < border.left < text.right})
-        edges = [place for before, place in pairwise([text.left - TOUCH_POINTS, *places]) if place - before > TOUCH_POINTS]
+        edges = [
+            place for before, place in pairwise([text.left - TOUCH_POINTS, *places]) if place - before > TOUCH_POINTS
+        ]
         most_prose = max(
-            sum(line.is_prose and above.top < line.middle < below.top for line in own) for above, below in pairwise(rules)
+            sum(line.is_prose and above.top < line.middle < below.top for line in own)
+            for above, below in pairwise(rules)
         )
         if edges and len(own) > len(edges) + 1 and most_prose <= MAX_PROSE_LINES:
             order = min(line.order for line in own)

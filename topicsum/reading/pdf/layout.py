@@ -8,16 +8,25 @@ from topicsum.common.text.blocks import Kind
 from topicsum.reading.document import Document, DocumentBuilder
 from topicsum.reading.pdf.columns import columns_of
 from topicsum.reading.pdf.furniture import set_furniture_aside
-from topicsum.reading.pdf.page import MONOSPACE_WIDTH, Line, Page, Passage, around, merged, rows_of, usual_size
+from topicsum.reading.pdf.page import (
+    MAX_SPACES,
+    MONOSPACE_WIDTH,
+    Line,
+    Page,
+    Passage,
+    around,
+    merged,
+    rows_of,
+    usual_size,
+)
 from topicsum.reading.pdf.paragraphs import join_broken, paragraphs_of, usual_leadings
 from topicsum.reading.pdf.roles import assign_roles, level_items
-from topicsum.reading.pdf.tables import split_at_tables
+from topicsum.reading.pdf.tables import demote_false_headers, split_at_tables
 from topicsum.reading.pdf.wraps import Unwrapper
 
 TYPEWRITTEN_SHARE = 0.8  # of the lines; then monospace is the body's type and no sign of code
 SLIDE_TYPE_SHARE = 0.022  # of the page's height
 SLIDE_TEXT_SHARE = 0.25  # of the characters; footers, code and tables are small on slides too
-MAX_CODE_INDENT = 40  # spaces
 
 _LEADER = regex.compile(r"(?: ?\.){4,}| \.{2,}$")
 
@@ -35,6 +44,7 @@ def lay_out(pages: list[Page]) -> Document:
     unwrapper = Unwrapper([line for passage in passages for line in passage.lines])
     passages = join_broken(passages)
     level_items(passages)
+    demote_false_headers(passages)
     for page in pages:
         passages += [Passage(Kind.FURNITURE, page, row[0], [merged(row)]) for row in rows_of(page.furniture)]
     # A paragraph that goes on overleaf comes last on its page, so that the notes and captions there keep their page.
@@ -88,4 +98,4 @@ def _build(passages: list[Passage], unwrapper: Unwrapper, page_count: int) -> Do
 def _code(lines: list[Line]) -> str:
     margin = min(line.left for line in lines)
     indents = (round((line.left - margin) / (MONOSPACE_WIDTH * line.size)) for line in lines)
-    return "\n".join(" " * min(indent, MAX_CODE_INDENT) + line.text for indent, line in zip(indents, lines, strict=True))
+    return "\n".join(" " * min(indent, MAX_SPACES) + line.text for indent, line in zip(indents, lines, strict=True))

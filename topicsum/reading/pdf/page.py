@@ -7,6 +7,7 @@ multiples of the font's size, unless their names say otherwise.
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import regex
 
@@ -14,20 +15,23 @@ from topicsum.common.text.blocks import Kind
 
 ASCENT, DESCENT = 0.7, 0.15  # less than any font's, so that closely set lines do not overlap
 MONOSPACE_WIDTH = 0.6
+MAX_SPACES = 40  # that stand for a gap or an indent in code
 MAX_ROW_GAP = 2.5  # within a table
 SAME_BASELINE = 0.3
 SAME_SIZE_RATIO = 1.06
-PROSE_CHARACTERS = 25  # a shorter line may be a label or a cell
+PROSE_CHARACTERS = 20  # a shorter line may be a label or a cell
 
 RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 BULLET = r"[•◦▪▫■□●○‣⁃∙·◆◇❖►▶▸➢➤✓✔☐☑\p{Co}]"
 _ORDINAL = r"(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})"
 MARKER = regex.compile(
-    rf"(?P<bullet>{BULLET}|[-–*o](?= ))\s*|(?P<ordinal>\(?{_ORDINAL}\)|{_ORDINAL}\.|\d{{1,2}}(?:\.\d{{1,2}})+\.?)(?:\s+|$)"
+    rf"(?P<bullet>{BULLET}|[-–*o](?= ))\s*"
+    rf"|(?P<ordinal>\(?{_ORDINAL}\)|{_ORDINAL}\.|\d{{1,2}}(?:\.\d{{1,2}})+\.?)(?:\s+|$)"
 )
 SENTENCE_END = regex.compile(rf"(?r)[.!?:。！？][\"”’')\]]*[{RAISED}]*$")
 CAPTION = regex.compile(
-    r"(?=\p{Lu})(?i:(?P<figure>fig\.|figure|chart|diagram)|table|listing) [A-Z]?[\dIVX]+(?:[.-]\d+)*[a-z]?(?:[.:](?!\d)| ?[—–]| -| \p{Lu}|$)"
+    r"(?=\p{Lu})(?i:(?P<figure>fig\.|figure|chart|diagram)|table|listing) [A-Z]?[\dIVX]+(?:[.-]\d+)*[a-z]?"
+    r"(?:[.:](?!\d)| ?[—–]| -| \p{Lu}|$)"
 )
 
 
@@ -146,9 +150,9 @@ def merged(row: Sequence[Line]) -> Line:
     words = row[1:] if MARKER.fullmatch(row[0].text) else row
     is_monospace = all(line.is_monospace for line in words)
     text = row[0].text
-    for before, line in zip(row, row[1:], strict=False):
+    for before, line in pairwise(row):
         spaces = round((line.left - before.right) / (MONOSPACE_WIDTH * line.size)) if is_monospace else 1
-        text += " " * min(max(spaces, 1), PROSE_CHARACTERS) + line.text
+        text += " " * min(max(spaces, 1), MAX_SPACES) + line.text
     return replace(
         max(words, key=lambda line: len(line.text)),
         text=text,

@@ -28,7 +28,7 @@ CODE_GAP = 3.0
 INDENT = 0.5
 SLACK = 1.5  # A line's end is short only if the next word fits with this to spare.
 WIDE_SHARE = 0.6  # of the column; narrower text has no margin of its own
-MIN_MEASURE = 15  # Lines narrower than this were broken on purpose, as in an address.
+MIN_MEASURE = 14  # Lines narrower than this were broken on purpose, as in an address.
 MAX_INTERRUPTION = 80  # passages within a paragraph, such as the rows of a table
 
 _CLAUSE_END = regex.compile(r"(?r)(?:; (?:and|or)|[;—])$", regex.IGNORECASE)
@@ -45,7 +45,11 @@ def usual_leadings(columns: list[list[Line]]) -> dict[float, float]:
         for (above, *_), (line, *_) in pairwise(rows_of(lines)):
             step = round((line.bottom - above.bottom) / line.size, 1)
             is_wrap = above.is_prose and not SENTENCE_END.search(above.text) and not MARKER.match(line.text)
-            if is_wrap and above.size == line.size and step <= (MAX_LEADING if line.text[0].islower() else DEFAULT_LEADING):
+            if (
+                is_wrap
+                and above.size == line.size
+                and step <= (MAX_LEADING if line.text[0].islower() else DEFAULT_LEADING)
+            ):
                 steps[line.size][step] += 1
     return {size: counts.most_common(1)[0][0] for size, counts in steps.items()}
 
@@ -57,7 +61,7 @@ def paragraphs_of(lines: list[Line], page: Page, column: Box, leadings: dict[flo
             continue
         margin = max(line.right for line in chunk)
         if margin - column.left < max(WIDE_SHARE * column.width, MIN_MEASURE * chunk[0].size):
-            margin = max(column.right, column.left + MIN_MEASURE * chunk[0].size)
+            margin = _margin(column, chunk[0].size)
         paragraph = [chunk[0]]
         for line in chunk[1:]:
             if _starts_paragraph(paragraph, line, margin):
@@ -65,6 +69,10 @@ def paragraphs_of(lines: list[Line], page: Page, column: Box, leadings: dict[flo
                 paragraph = []
             paragraph.append(line)
         yield Passage(Kind.PARAGRAPH, page, column, paragraph)
+
+
+def _margin(column: Box, size: float) -> float:
+    return max(column.right, column.left + MIN_MEASURE * size)
 
 
 def _chunks(lines: list[Line], leadings: dict[float, float]) -> Iterator[list[Line]]:
@@ -119,7 +127,11 @@ def _starts_paragraph(paragraph: list[Line], line: Line, margin: float) -> bool:
             return True
     if _NOTE_START.match(line.text) and (has_ended or is_short):
         return True
-    if _BROKEN_WORD.search(above.text) or _is_mid_sentence(above, line) or (line.text[0].islower() and not (is_short or has_ended)):
+    if (
+        _BROKEN_WORD.search(above.text)
+        or _is_mid_sentence(above, line)
+        or (line.text[0].islower() and not (is_short or has_ended))
+    ):
         return False
     if _FIELD.match(line.text) and (has_ended or _FIELD.match(above.text)):
         return True
@@ -162,10 +174,14 @@ def _open_passage(earlier: list[Passage], passage: Passage) -> Passage | None:
             return None
         if last.column is passage.column and start is earlier[-1]:
             return None
+        is_full = not _is_short(above, line, _margin(last.column, above.size))
         if line.text[0].islower():
-            return start if above.is_prose and not above.text.endswith(":") else None
-        is_full = above.is_prose and not _is_short(above, line, last.column.right)
+            is_indented = line.left > passage.lines[-1].left + INDENT * line.size
+            has_ended = above.text.endswith(":") or (is_indented and SENTENCE_END.search(above.text))
+            return start if (is_full or above.is_prose) and not has_ended else None
         is_open = is_full and not SENTENCE_END.search(above.text) and above.is_bold == line.is_bold
         is_wrapped = len(last.lines) > 1 or (not is_interrupted and passage.text.endswith("."))
-        return start if is_open and (is_wrapped or len(passage.lines) > 1) and last.column is not passage.column else None
+        return (
+            start if is_open and (is_wrapped or len(passage.lines) > 1) and last.column is not passage.column else None
+        )
     return None

@@ -39,10 +39,9 @@ def assign_roles(passages: list[Passage], body_size: float) -> None:
                 passage.kind = Kind.CAPTION
             elif passage is slide_title or (not passage.page.is_slide and _is_heading(passage, body_size)):
                 passage.kind = Kind.HEADING
-            elif (marker := MARKER.match(passage.text)) and marker.end() < len(passage.lines[0].text):
-                if not _is_initial(passage, on_page):
-                    passage.kind, passage.marker = Kind.ITEM, marker["ordinal"] or "-"
-                    _cut_start(passage, marker.end())
+            elif marker := _item_marker(passage, on_page):
+                passage.kind, passage.marker = Kind.ITEM, marker["ordinal"] or "-"
+                _cut_start(passage, marker.end())
     _level_headings([passage for passage in passages if passage.kind is Kind.HEADING], passages)
     _mark_references(passages)
 
@@ -51,13 +50,18 @@ def _cut_start(passage: Passage, length: int) -> None:
     passage.lines[0] = replace(passage.lines[0], text=passage.lines[0].text[length:])
 
 
-def _is_initial(passage: Passage, on_page: list[Passage]) -> bool:
-    """As in "J. Smith": a capital letter with no other such marker near it."""
-    lettered = regex.compile(r"[B-Z]\. ")
-    others = (other for other in on_page if other is not passage)
-    return bool(lettered.match(passage.text)) and not any(
-        regex.match(r"[A-Z]+\.(?: |$)", other.marker or other.text) for other in others
-    )
+def _item_marker(passage: Passage, on_page: list[Passage]) -> regex.Match[str] | None:
+    text = passage.lines[0].text
+    marker = MARKER.match(text)
+    if not marker or marker.end() == len(text):
+        return None
+    if regex.fullmatch(r"[B-Z]\.|\d+\.\d+", marker["ordinal"] or ""):
+        # "J. Smith" and "2.5 million" are no items: a real one has a neighbour that is marked alike.
+        alike = regex.compile(r"[A-Z]+\.(?: |$)" if text[0].isalpha() else r"\d+\.(?:\d| |$)")
+        has_neighbour = any(other is not passage and alike.match(other.marker or other.text) for other in on_page)
+        if not has_neighbour or (text[0].isdigit() and text[marker.end()].islower()):
+            return None
+    return marker
 
 
 def _mark_notes(column: list[Passage], body_size: float) -> None:
@@ -139,12 +143,15 @@ def _level_headings(headings: list[Passage], passages: list[Passage]) -> None:
         number = _SECTION_NUMBER.match(heading.text)
         return -round(heading.size), not heading.text.isupper(), number["subsections"].count(".") if number else 0
 
-    front = takewhile(lambda passage: passage.kind is not Kind.PARAGRAPH or len(passage.lines) <= HEADING_LINES, passages)
+    front = takewhile(
+        lambda passage: passage.kind is not Kind.PARAGRAPH or len(passage.lines) <= HEADING_LINES, passages
+    )
     opening = [passage for passage in front if passage.kind is Kind.HEADING and passage.page is passages[0].page]
     title = max(opening, key=lambda heading: heading.size, default=None)
     if title and not title.page.is_slide:
         unnumbered = [heading for heading in headings if not _SECTION_NUMBER.match(heading.text)]
-        title = title if [heading for heading in unnumbered if style(heading) == style(title)] == [title] else None
+        peers = [heading for heading in unnumbered if style(heading) == style(title)]
+        title = title if peers == [title] or peers[:2] == passages[:2] else None
     sections = [heading for heading in headings if heading is not title]
     above: list[tuple[int, bool, int]] = []
     for heading in sections:

@@ -7,13 +7,25 @@ import regex
 
 from topicsum.common.text.blocks import Kind
 from topicsum.reading.pdf.grids import Grid
-from topicsum.reading.pdf.page import CAPTION, MARKER, MAX_ROW_GAP, Box, Line, Page, Passage, around, is_same_size, rows_of
+from topicsum.reading.pdf.page import (
+    CAPTION,
+    MARKER,
+    MAX_ROW_GAP,
+    Box,
+    Line,
+    Page,
+    Passage,
+    around,
+    is_same_size,
+    rows_of,
+)
 
 WRAP_GAP = 0.65  # at most, between two lines of one cell
 ALIGNMENT = 0.25
 LOOSE_SPACE = 2.0  # A narrower gap may be a space in justified text.
 
 _QUANTITY = regex.compile(r"[-−–+(<>~]?\p{Sc}? ?\d[\d,. ]*(?:%|\p{L}{1,2})?\)?")
+_SECTION_NUMBER = regex.compile(r"[0-9]{1,3}(?:\.[0-9]{1,2})*\.?")
 _YEAR = regex.compile(r"(?:19|20)\d\d")
 
 Cell = list[Line]
@@ -40,6 +52,19 @@ def split_at_tables(lines: list[Line], page: Page, column: Box) -> Iterator[list
             done = end
         at = end
     yield _flat(bands[done:])
+
+
+def demote_false_headers(passages: list[Passage]) -> None:
+    """Where a table goes on overleaf, its first row there is a header only if it is bold or repeats the header."""
+    header = ""
+    for before, passage in pairwise([None, *passages]):
+        if passage and passage.kind is Kind.COLUMNS:
+            goes_on = before and before.page is not passage.page and len(before.cells) == len(passage.cells)
+            has_spans = len(set(passage.lines)) < len(passage.lines)
+            if goes_on and passage.text != header and not has_spans and not _is_bold(passage.lines):
+                passage.kind = Kind.ROW
+            else:
+                header = passage.text
 
 
 def _is_code(lines: list[Line]) -> bool:
@@ -110,18 +135,26 @@ def _extent(bands: list[Band], earliest: int, first: int, rules: list[Box]) -> t
         if end == at and (is_wrap or is_drawn_within) and not _is_ruled(above, box, rules):
             end = at + 1
     start = first
-    while start > earliest and len(bands[start - 1]) == 1:  # The top line of a cell that is taller than its row's others.
+    while (
+        start > earliest and len(bands[start - 1]) == 1
+    ):  # The top line of a cell that is taller than its row's others.
         cell, below = bands[start - 1][0], around(_flat([bands[start]]))
         covered = [other for other in fullest if around(other).overlaps_across(cell[0])]
         is_drawn_within = cell[0].order > min(line.order for line in _flat([bands[first]]))
-        if _has_grid(cell) or below.top - cell[-1].bottom > WRAP_GAP * em or not (is_drawn_within or fullest[0] not in covered):
+        if (
+            _has_grid(cell)
+            or below.top - cell[-1].bottom > WRAP_GAP * em
+            or not (is_drawn_within or fullest[0] not in covered)
+        ):
             break
         start -= 1
     return start, end
 
 
 def _ruled_table(grid: Grid, rules: list[Box]) -> list[tuple[Kind, Band]]:
-    columns = [Box(left, grid.top, right, grid.bottom) for left, right in pairwise([grid.left, *grid.edges, grid.right])]
+    columns = [
+        Box(left, grid.top, right, grid.bottom) for left, right in pairwise([grid.left, *grid.edges, grid.right])
+    ]
     table = []
     for band in _bands(grid.lines):
         row: Band = [[] for _ in columns]
@@ -140,7 +173,17 @@ def _aligned_table(bands: list[Band], rules: list[Box]) -> list[tuple[Kind, Band
         return []
     columns = _columns(bands)
     table = [_placed(band, columns) for band in bands]
-    return [] if not any(_rules_between(table, rules)) and _is_loose_text(table) else _headed(table, columns, rules)
+    is_text = not any(_rules_between(table, rules)) and (_is_loose_text(table) or _is_numbered_text(table))
+    return [] if is_text else _headed(table, columns, rules)
+
+
+def _is_numbered_text(table: list[Band]) -> bool:
+    """Headings or paragraphs, each with a gap after its number."""
+    labels = [line.text for row in table for line in row[0]]
+    if len(table[0]) != 2 or not all(_SECTION_NUMBER.fullmatch(label) for label in labels):
+        return False
+    counts = all(after.isdigit() and label == str(int(after) - 1) for label, after in pairwise(labels))
+    return _is_bold(_flat(table)) or (counts and any(line.is_prose for line in _flat(table)))
 
 
 def _rules_between(table: list[Band], rules: list[Box]) -> list[bool]:
@@ -152,6 +195,8 @@ def _headed(table: list[Band], columns: list[Box], rules: list[Box]) -> list[tup
     has_header = len(rows) > 1 and _is_header(rows[0], rows[1:], is_head_ruled)
     while has_header and len(rows) > 2 and _is_subheader(rows[0], rows[1]):
         rows[:2] = [_spread(rows[0], rows[1], columns)]
+    if not has_header:  # Only a name is repeated over the columns that it spans.
+        rows[0] = [[line for line in cell if line not in before] for before, cell in pairwise([[], *rows[0]])]
     return [(Kind.COLUMNS if has_header and row is rows[0] else Kind.ROW, row) for row in rows]
 
 
@@ -188,7 +233,8 @@ def _is_loose_text(table: list[Band]) -> bool:
     """Justified lines have wide spaces too, but no later column lines up, and no row has only wide gaps."""
     em = _flat(table)[0].size
     rows = [row for row in rows_of(_flat(table)) if len(row) > 1]
-    if all(line.left - before.right > LOOSE_SPACE * em for row in rows for before, line in pairwise(row)):
+    neighbours = [pair for row in rows for pair in pairwise(row)]
+    if all(line.left - before.right > LOOSE_SPACE * em or before.text.endswith("....") for before, line in neighbours):
         return False
     aligned = 0
     for column in list(zip(*table, strict=True))[1:]:
@@ -217,7 +263,9 @@ def _rows(table: list[Band], ruled: list[bool]) -> tuple[list[Band], bool]:
         is_drawn_within = is_drawn_by_row and min(order) < max(line.order for line in _flat([row]))
         has_new_number = any(_is_quantity(above) and _is_quantity(cell) for above, cell in pairs)
         goes_on = len(pairs) < max(sum(map(bool, row)), sum(map(bool, band))) and lines[0].text[0].islower()
-        is_wrap = is_close and not has_new_number and (not band[0] or goes_on or (is_all_ruled and len(pairs) < len(row)))
+        is_wrap = (
+            is_close and not has_new_number and (not band[0] or goes_on or (is_all_ruled and len(pairs) < len(row)))
+        )
         if not is_ruled and (is_drawn_within or is_wrap):
             rows[-1] = [above + cell for above, cell in zip(row, band, strict=True)]
         else:
@@ -247,13 +295,15 @@ def _is_header(first: Band, rest: list[Band], is_ruled: bool) -> bool:
         return True
     if _has_values(first) or any(line.text.endswith(":") for line in first[0]):
         return False
+    are_names = all(first) and not any(map(_is_value, _flat([first])))
     if len(first) > 2:
-        return is_ruled or any(map(_has_values, rest))
+        return is_ruled or are_names or any(map(_has_values, rest))
     # Two columns are often names and values, with no header.
-    has_digits = any(regex.search(r"\d", line.text) for line in first[-1])
-    is_brief = not any(line.is_prose for line in _flat([first]))
-    lasts = [row[-1][0] for row in rest if row[-1]]
-    return not has_digits and is_brief and all(regex.search(r"\d", line.text) for line in lasts)
+    return are_names and all(_is_value(row[-1][0]) for row in rest if row[-1])
+
+
+def _is_value(line: Line) -> bool:
+    return line.is_prose or any(map(str.isdigit, line.text))
 
 
 def _is_subheader(header: Band, row: Band) -> bool:
@@ -271,5 +321,9 @@ def _spread(header: Band, subheader: Band, columns: list[Box]) -> Band:
 
     return [
         header[0] + subheader[0],
-        *((header[at] or nearest(columns[at])) + cell if cell else header[at] for at, cell in enumerate(subheader) if at),
+        *(
+            (header[at] or nearest(columns[at])) + cell if cell else header[at]
+            for at, cell in enumerate(subheader)
+            if at
+        ),
     ]

@@ -33,9 +33,14 @@ class Unwrapper:
         breaks = [
             (head["word"].lower(), tail["word"].lower())
             for above, line in pairwise(lines)
-            if above.text[-1] == "-" and (head := _LAST_WORD.search(above.text)) and (tail := _FIRST_WORD.match(line.text))
+            if above.text[-1] == "-"
+            and (head := _LAST_WORD.search(above.text))
+            and (tail := _FIRST_WORD.match(line.text))
         ]
-        whole, split = sum(pair in self.compounds for pair in breaks), sum("".join(pair) in self.words for pair in breaks)
+        whole, split = (
+            sum(pair in self.compounds for pair in breaks),
+            sum("".join(pair) in self.words for pair in breaks),
+        )
         self.never_splits_words = whole >= 2 and not split  # Word processors and browsers mostly do not.
 
     def join(self, texts: Sequence[str]) -> list[str]:
