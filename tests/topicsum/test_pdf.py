@@ -62,6 +62,10 @@ def pdf_bytes(pages, box=(612, HEIGHT), rotate=0, trailer=""):
         f"/{key} << /Type /Font /Subtype /Type1 /BaseFont /{name} /Encoding {encoding} >>"
         for key, name in FONTS.items()
     )
+    fonts += (
+        " /bitmap << /Type /Font /Subtype /Type3 /FontMatrix [1 0 0 1 0 0] /FontBBox [0 0 40 58] /FirstChar 97"
+        " /LastChar 97 /Widths [42] /Encoding << /Differences [97 /a] >> /CharProcs << /a GLYPH 0 R >> >>"
+    ).replace("GLYPH", str(4 + 2 * len(pages)))
     kids = " ".join(f"{4 + 2 * at} 0 R" for at in range(len(pages)))
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
@@ -72,6 +76,7 @@ def pdf_bytes(pages, box=(612, HEIGHT), rotate=0, trailer=""):
         frame = f"/MediaBox [0 {HEIGHT - box[1]} {box[0]} {HEIGHT}] /Rotate {rotate}"
         objects.append(f"<< /Type /Page /Parent 2 0 R {frame} /Resources 3 0 R /Contents {5 + 2 * at} 0 R >>")
         objects.append(f"<< /Length {len(content)} >>\nstream\n{content}\nendstream")
+    objects.append("<< /Length 34 >>\nstream\n42 0 0 0 40 58 d1 0 0 40 58 re f  \nendstream")
     body = "".join(f"{number} 0 obj\n{source}\nendobj\n" for number, source in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R {trailer} >>\n%%EOF\n".encode()
 
@@ -325,6 +330,16 @@ def test_turned_pages(read, turn, rotate):
     page = paragraph(72, 100) + table(200, [("Year", "Riders", "Cost"), ("2020", "15", "7")])
     document = read(f"{turn} cm\n{page}", box=(HEIGHT, HEIGHT), rotate=rotate)
     assert document.text == f"{PROSE}\n\nYear | Riders | Cost\n2020 | 15 | 7"
+
+
+def test_a_font_that_misstates_its_size(read):
+    page = "".join(text(72 + 30 * at, y, "aaaaa", 0.12, "bitmap") for y in (100, 112) for at in range(8))
+    assert texts(read(page), Kind.PARAGRAPH) == [" ".join(["aaaaa"] * 16)]
+
+
+def test_letters_that_are_spaced_out(read):
+    places = [72, 80.4, 88.8, 102, 110.4]  # The letters are 6.7 wide.
+    assert read("".join(text(x, 200, letter) for x, letter in zip(places, "SEABY", strict=True))).text == "SEA BY"
 
 
 def test_a_watermark_is_furniture(read):

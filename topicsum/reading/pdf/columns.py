@@ -14,6 +14,7 @@ from topicsum.reading.pdf.page import MARKER, SENTENCE_END, Box, Line, Page, aro
 MAX_GUTTERS = 12  # tried in one region
 MAX_CUTS = 30  # within one another
 MIN_GUTTER_POINTS = 4
+MIN_COLUMN_WIDTH = 3
 ROWS_PER_CROSSING = 8  # Drawing may cross a gutter this rarely, as for a footnote or a figure.
 LEVEL_SHARE = 0.8  # of the lines on one side of a gap in a table that are level with one on the other
 FLOW_SHARE = 0.5  # of the lines of running text that carry on a sentence
@@ -45,10 +46,10 @@ def _cut(lines: list[Line], barriers: list[Box], cuts_left: int) -> Iterator[lis
 
 def _gaps(lines: list[Line], barriers: list[Box]) -> list[tuple[list[Line], list[Line], bool]]:
     """The lines on each side of the upright gaps, and whether a rule is close over or under them. Longest first."""
-    region = around(lines)
-    boxes = [*lines, *(box for box in barriers if region.top - 20 < box.middle < region.bottom + 20)]
+    region, reach = around(lines), CELL_PADDING * lines[0].size
+    boxes = [*lines, *(box for box in barriers if region.top - reach < box.middle < region.bottom + reach)]
     boxes.sort(key=lambda box: box.middle)
-    starts = Counter(int(line.left) for line in lines if line.left > region.left + 3 * line.size)
+    starts = Counter(int(line.left) for line in lines if line.left > region.left + MIN_COLUMN_WIDTH * line.size)
     gaps = []
     for start, _ in starts.most_common(MAX_GUTTERS):
         x = start - MIN_GUTTER_POINTS / 2

@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,10 +23,13 @@ from topicsum.reading.pdf.page import ASCENT, DESCENT, RAISED, Box, Line, Page, 
 
 WIDE_GAP = 0.8  # parts two lines on one baseline
 STRETCHED_GAP = 2.0  # or this, where the gap is a space that justifying may have stretched
-WORD_GAP = 0.12
+MIN_WORD_GAP, SURE_WORD_GAP = 0.12, 0.24
 SCRIPT_SIZE_RATIO = 0.9
 SUPERSCRIPT_RISE, SUBSCRIPT_DROP, MAX_SHIFT = 0.15, 0.08, 0.65
 DROP_CAP_RATIO = 2
+BULLET_GAP = 1.5
+MIN_STATED_POINTS = 1.5  # TeX's bitmap fonts state a tiny size, and draw their letters large.
+MEASURED_CHARACTERS = 10
 RULE_POINTS = 2.5  # a thicker shape is no rule
 CELL_POINTS = 100  # a taller shape is a background, whose edges are no rules
 MAX_DRAWINGS = 3000  # on a page; a map or a scatter plot has far more, and they tell nothing more
@@ -40,7 +43,7 @@ _LETTERS = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xF
 _LETTERS |= dict.fromkeys([*range(0x20), 0x200B, 0xFEFF, 0xFFFF], "") | {0x02: "-", 0xFFFE: "-"}
 _TO_RAISED = str.maketrans("0123456789+-−–()", RAISED + "⁺⁻⁻⁻⁽⁾")
 _TO_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-_PLAIN_WHEN_RAISED = regex.compile(r"st|nd|rd|th|TM|[^\p{L}\d+−-]+")
+_PLAIN_WHEN_RAISED = regex.compile(r"st|nd|rd|th|TM|\[.*\]|[^\p{L}\d+−-]+")
 _BOLD = regex.compile(r"bold|black|heavy|demi|-medi(?!um)|cmbx|sfbx", regex.IGNORECASE)
 _MONOSPACE = regex.compile(r"courier|mono(?!type)|nimbusmon|consol|menlo|typewriter|[cs][mf]tt|code", regex.IGNORECASE)
 _FIXED_PITCH_FLAG = 1
@@ -131,6 +134,7 @@ class _TextReader:
         self.text, self.handle, self.bounds = text, text.raw, bounds
         self.rect = pdfium.FS_RECTF()
         self.fonts: dict[bytes, _Font] = {}
+        self.measured_sizes: dict[bytes, float] = {}
         self.styles: dict[bytes, _Style] = {}
 
     def words(self) -> dict[float, list[_Word]]:
@@ -145,7 +149,8 @@ class _TextReader:
                 is_shown = left < page_right and right > page_left and bottom < page_top and top > page_bottom
                 if text and style.size and is_shown:
                     box = _upright(edges, self.bounds, style.turns)
-                    has_typed_space = pdfium.FPDFText_IsGenerated(self.handle, end) == 0
+                    is_word_end = end == match.end()
+                    has_typed_space = is_word_end and pdfium.FPDFText_IsGenerated(self.handle, end) == 0
                     words[style.turns].append(
                         _Word(text, box.left, box.right, style, start == match.start(), has_typed_space)
                     )
@@ -184,9 +189,15 @@ class _TextReader:
             turns = math.atan2(size * matrix.b, size * matrix.a) / (math.pi / 2)
             turns = round(turns) % 4 if abs(turns - round(turns)) < MAX_TILT else SLANTED
             baseline = _upright((x.value, y.value) * 2, self.bounds, turns).top
-            font = self._font(pdfium.FPDFTextObj_GetFont(text_object))
-            self.styles[key] = _Style(turns, round(baseline, 1), round(abs(size) * scale, 1), font)
+            font, size = pdfium.FPDFTextObj_GetFont(text_object), abs(size) * scale
+            if size < MIN_STATED_POINTS:
+                size = self.measured_sizes.setdefault(bytes(font), self._measured_size(index))
+            self.styles[key] = _Style(turns, round(baseline, 1), round(size, 1), self._font(font))
         return self.styles[key]
+
+    def _measured_size(self, index: int) -> float:
+        boxes = map(self.text.get_charbox, range(index, min(index + MEASURED_CHARACTERS, self.text.count_chars())))
+        return max(top - bottom for _, bottom, _, top in boxes) / ASCENT
 
     def _font(self, font: pdfium.FPDF_FONT) -> _Font:
         if (key := bytes(font)) not in self.fonts:
@@ -230,10 +241,10 @@ def _lines(words: list[_Word], borders: list[Box]) -> list[Line]:
 def _line(words: list[_Word], order: int) -> Line:
     lettered = [word for word in words if word.text[0].isalnum() or word.text[-1].isalnum()] or words
     base = max(lettered, key=lambda word: (word.style.size, len(word.text))).style
+    word_gap = _word_gap(words, base.size)
     text, right = "", -math.inf
     for word in words:
-        # PDFium puts a line break around some superscripts.
-        space = " " if text and word.follows_space and abs(word.left - right) > WORD_GAP * base.size else ""
+        space = " " if text and word.follows_space and abs(word.left - right) > word_gap else ""
         piece, right = word.text, word.right
         rise = (base.baseline - word.style.baseline) / base.size
         is_script = word.style.size < SCRIPT_SIZE_RATIO * base.size
@@ -256,11 +267,19 @@ def _line(words: list[_Word], order: int) -> Line:
     )
 
 
+def _word_gap(words: list[_Word], size: float) -> float:
+    """The least gap that is a space. PDFium infers false ones around superscripts, and between spaced-out letters."""
+    if 2 * sum(len(word.text) <= 2 and word.text.isalpha() for word in words) <= len(words):
+        return MIN_WORD_GAP * size
+    widest = max((word.left - last.right for last, word in pairwise(words)), default=0)
+    return min(max(MIN_WORD_GAP * size, widest / 3), SURE_WORD_GAP * size)
+
+
 def _raised(text: str, follows_word: bool) -> str:
     if _PLAIN_WHEN_RAISED.fullmatch(text):
         return text
     if regex.search(r"[\p{L}.]", text):
-        return "^" * follows_word + text
+        return "^" * follows_word + (f"({text})" if regex.search(r"\w[-−+]\w", text) else text)
     return text.translate(_TO_RAISED)
 
 
@@ -320,6 +339,6 @@ def _add_drawn_bullets(page: Page) -> None:
     dots = [box for box in page.shapes if em / 6 < box.width < em / 2 and abs(box.bottom - box.top - box.width) < 1]
     for line in page.lines:
         for dot in dots:
-            if line.top < dot.middle < line.bottom and 0 < line.left - dot.right < 1.5 * line.size:
+            if line.top < dot.middle < line.bottom and 0 < line.left - dot.right < BULLET_GAP * line.size:
                 line.text, line.left = f"• {line.text}", dot.left
                 break

@@ -15,9 +15,11 @@ MARGIN_GAP = 0.9  # between a running line and the text
 NEARBY_PAGES = 2  # left and right pages may have their own headers
 RUNNING_SHARE = 0.4  # of the pages, for a line that is seen only twice
 TITLE_RATIO, SLIDE_TITLE_RATIO = 1.4, 0.8  # to the body's size; larger type is a title, however often it recurs
+PLACE_POINTS = 10  # how exactly a running line keeps its place
 MIN_CONTENTS_ROWS = 3
 MIN_FIGURE_SHAPES = 3
 MIN_LINE_NUMBERS = 15
+COUNTING_SHARE = 0.8  # of the numbers in a margin
 LABEL_WORDS = 7
 
 _NUMBER = regex.compile(r"\d{1,6}")
@@ -34,6 +36,7 @@ _ENTRY = regex.compile(r"(?r)(?<=\p{L}.*)(?P<leader>(?:\. ?){4})?[ .](?P<page>\d
 def set_furniture_aside(pages: list[Page], body_size: float) -> None:
     _set_running_lines_aside(pages, body_size)
     for page in pages:
+        page.set_aside(_closing_page_number(page))
         page.set_aside(_line_numbers(page))
         page.set_aside(_contents(page, len(pages)))
         page.set_aside(_figure_labels(page))
@@ -101,7 +104,7 @@ def _are_cells(row: list[Line], other: list[Line]) -> bool:
 
 def _keys(page: Page, row: list[Line]) -> Iterator[tuple[object, ...]]:
     """What two rows have in common if they are the same running line."""
-    place = round(min(row[0].bottom, row[0].bottom - page.height, key=abs) / 10)
+    place = round(min(row[0].bottom, row[0].bottom - page.height, key=abs) / PLACE_POINTS)
     text = merged(row).text
     yield place, text
     for number in _NUMBER.finditer(text):
@@ -111,12 +114,18 @@ def _keys(page: Page, row: list[Line]) -> Iterator[tuple[object, ...]]:
             yield place, int(number["number"]) - page.index
 
 
+def _closing_page_number(page: Page) -> list[Line]:
+    """A last line such as "Page 2" is one wherever it stands."""
+    last = max(page.lines, key=lambda line: line.bottom, default=None)
+    return [last] if last and last.text.lower() == f"page {page.index + 1}" else []
+
+
 def _line_numbers(page: Page) -> list[Line]:
     """Of pleadings, bills and manuscripts: they count the rows, which hold nothing else but one line of text."""
     rows = [row for row in rows_of(page.lines) if _NUMBER.fullmatch(row[0].text)]
     steps = sum(int(below[0].text) == int(row[0].text) + 1 and len(row) <= 2 for row, below in pairwise(rows))
     is_prose = 2 * sum(row[-1].is_prose for row in rows) > len(rows)
-    return [row[0] for row in rows] if steps >= max(MIN_LINE_NUMBERS, 0.8 * len(rows)) and is_prose else []
+    return [row[0] for row in rows] if steps >= max(MIN_LINE_NUMBERS, COUNTING_SHARE * len(rows)) and is_prose else []
 
 
 def _contents(page: Page, page_count: int) -> list[Line]:

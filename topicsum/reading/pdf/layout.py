@@ -64,7 +64,7 @@ def _mark_slides(pages: list[Page]) -> None:
 def _passages(pages: list[Page]) -> list[Passage]:
     columns = [(page, lines) for page in pages for lines in columns_of(page)]
     leadings = usual_leadings([lines for _, lines in columns])
-    passages = []
+    passages: list[Passage] = []
     for page, lines in columns:
         column = around(lines)
         for part in split_at_tables(lines, page, column):

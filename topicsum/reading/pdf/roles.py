@@ -9,10 +9,14 @@ from topicsum.common.text.blocks import Kind
 from topicsum.reading.pdf.page import CAPTION, MARKER, RAISED, SENTENCE_END, Passage, is_same_size
 
 HEADING_SIZE_RATIO = 1.14  # to the body's size, for a heading that is not bold
-HEADING_LINES, HEADING_WORDS, CAPITALS_WORDS = 3, 20, 8
+HEADING_LINES, HEADING_WORDS = 3, 20
+CAPITALS_WORDS = 8  # in a heading that only its capitals set off
+LABEL_WORDS = 4  # in one that ends like a sentence, such as "2. Governing Law."
 NOTE_SIZE_RATIO = 0.95
 NOTE_RULE_GAP = 2.0
+FOOT_SHARE = 0.25  # of the page's height
 INDENT = 0.6
+COLUMN_SHIFT = 8  # A margin that moves this far is another column's.
 CITATION_SHARE = 0.5  # of the paragraphs in a list of references that have a year, a link or a number in brackets
 
 _NOTE_MARK = regex.compile(rf"(?P<sure>[{RAISED}]+|[*†‡]+)\s*|(?P<plain>\d{{1,3}})[.)]?\s+(?=\S)")
@@ -79,7 +83,9 @@ def _mark_notes(column: list[Passage], body_size: float) -> None:
             and abs(rule.left - passage.column.left) < line.size < rule.width < passage.column.width / 2
             for rule in passage.page.rules
         )
-        is_at_foot = len(foot) < len(column) and passage is foot[0] and line.top > 0.75 * passage.page.height
+        is_at_foot = (
+            len(foot) < len(column) and passage is foot[0] and line.top > (1 - FOOT_SHARE) * passage.page.height
+        )
         in_notes |= is_under_rule or bool(mark and (mark["sure"] or is_at_foot))
         if in_notes and not CAPTION.match(line.text):
             passage.kind = Kind.NOTE
@@ -130,7 +136,7 @@ def _is_heading(passage: Passage, body_size: float) -> bool:
         return False
     if not is_large and _ASSERTION.search(text) and not text.endswith("?"):
         return False
-    is_numbered_label = bool(_SECTION_NUMBER.match(text)) and is_bold and len(text.split()) <= 4
+    is_numbered_label = bool(_SECTION_NUMBER.match(text)) and is_bold and len(text.split()) <= LABEL_WORDS
     return not SENTENCE_END.search(text) or text.endswith("?") or is_numbered_label
 
 
@@ -178,7 +184,7 @@ def level_items(passages: list[Passage]) -> None:
             style, indent = _marker_style(passage.marker, open_items), passage.lines[0].left
             for level in reversed(range(len(open_items))):
                 other_style, other_indent, other = open_items[level]
-                if abs(other.column.left - passage.column.left) > 8 * passage.size:
+                if abs(other.column.left - passage.column.left) > COLUMN_SHIFT * passage.size:
                     other_indent += passage.column.left - other.column.left
                 shift = (indent - other_indent) / passage.size
                 is_new_list = "-" in (style, other_style) and not other.text.endswith(":")

@@ -155,7 +155,7 @@ def _ruled_table(grid: Grid, rules: list[Box]) -> list[tuple[Kind, Band]]:
     columns = [
         Box(left, grid.top, right, grid.bottom) for left, right in pairwise([grid.left, *grid.edges, grid.right])
     ]
-    table = []
+    table: list[Band] = []
     for band in _bands(grid.lines):
         row: Band = [[] for _ in columns]
         for line in _flat([band]):
