@@ -19,6 +19,7 @@ _SHORTEST_PAGE = 500  # characters
 _SHORTEST_FLATTENED_LINE = 200  # characters
 _FEWEST_ALIKE = 3  # lines, before they show how a text marks its headings or its pages
 
+_BLANK = regex.compile(r"[\xa0\u202f\ufeff]|\x1b\[[\d;]*m")  # no-break spaces and a terminal's colours
 _FENCE = regex.compile(r"(`{3,}|~{3,})[\w+#. -]*")
 _HASH_HEADING = regex.compile(r"(#{1,6})[ \t]+(?!of\b)(\S.{0,150}?)(?:[ \t]+#+)?")
 _RULE = regex.compile(r"([-=_*~])(?: ?\1){2,}+")
@@ -40,6 +41,7 @@ _MID_SENTENCE = regex.compile(r"[\p{Ll},]\s+\p{Ll}{2,}[ ,]")
 
 def plain_blocks(text: str) -> list[Block]:
     """The blocks in reading order, with offsets into the text as it is."""
+    text = _BLANK.sub(lambda blank: " " * len(blank[0]), text)  # the same length, so that offsets carry over
     lines = line_offsets(text)
     blocks: list[Block] = []
     for find in (_code, _marked_headings, table_blocks, transcript_blocks, _furniture):
@@ -83,7 +85,10 @@ def _marked_headings(text: str, lines: Sequence[Offsets]) -> Iterator[Block]:
         if text[line[0]] == "#" and (match := _HASH_HEADING.fullmatch(text, *line)):
             is_content = match[2].endswith(".") and not in_title_case(match[2])
             yield Block(
-                Kind.PARAGRAPH if is_content else Kind.HEADING, *match.span(2), 0 if is_content else len(match[1])
+                Kind.PARAGRAPH if is_content else Kind.HEADING,
+                match.start(2),
+                match.end(2),
+                0 if is_content else len(match[1]),
             )
         elif text[line[0]] in "-=_*~" and _RULE.fullmatch(text, *line):
             yield Block(Kind.FURNITURE, *line)
@@ -177,7 +182,7 @@ def prose_blocks(text: str, paragraphs: Sequence[Offsets], find_headings: bool =
         elif not marker:
             yield Block(Kind.PARAGRAPH, start, end)
         elif find_headings and (run_in := _run_in_heading(text, marker, end)):
-            yield Block(Kind.HEADING, *run_in.span(1), marker.depth)
+            yield Block(Kind.HEADING, run_in.start(1), run_in.end(1), marker.depth)
             yield Block(Kind.PARAGRAPH, run_in.end(), end)
             lists.close()
         else:

@@ -16,7 +16,6 @@ _PIECE = 30  # words in each piece of a run-on
 _WIDEST_WRAP = 200  # characters
 _WORDS_PER_PAUSE = 50  # the most between commas, on average, in a sentence that someone has punctuated
 
-LIST_MARKER = regex.compile(r"(?:[-*•‣◦▪–]|\d{1,3}[.)]|#{1,6}|>+)\s+")
 SPEAKER = regex.compile(r"\p{Lu}[\w.'-]*(?: [\p{Lu}\d(][\w.'()-]*){0,4} ?:(?:\s+|$)")
 _COUNTER = regex.compile(
     r"(?:\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5})\)|(?:\d{1,3}|[a-z])\.|\d\d?(?:\.\d\d?)+\.?(?=\s+\p{Lu}))\s"

@@ -208,6 +208,7 @@ def test_fenced_code():
         "**{name}:** {words}\n\n",
         "**{name}**\n{words}\n\n",
         "{name}:\n{words}\n\n",
+        "\x1b[32m{name}:\x1b[0m\xa0{words}\n",
     ],
 )
 def test_transcripts_as_programs_export_them(form):

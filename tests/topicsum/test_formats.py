@@ -30,7 +30,8 @@ BLOCKS = [
 HTML = """<h1>Tank</h1><h2>Size</h2><p>It holds 10<sup>6</sup> litres<br>from <del>Monday</del>
 <span style="display: none">secret</span> Tuesday. Never:</p><ul><li>swim<ul><li>at night</li></ul></li></ul>
 <table><tr><th>Part</th><th>Cost</th></tr><tr><td>Lid</td><td>30</td></tr></table>"""
-MARKDOWN = """# Tank\n## Size\nIt holds 10<sup>6</sup> litres\nfrom ~~Monday~~ **Tuesday**. Never:\n- swim\n  - at night\n
+MARKDOWN = """# Tank\n## Size\nIt holds 10<sup>6</sup> litres\nfrom ~~Monday~~ **Tuesday**. Never:
+- swim\n  - at night\n
 | Part | Cost |\n|---|---|\n| Lid | 30 |"""
 ODT = """<document-content xmlns:s="s"><style s:name="up"><text-properties s:text-position="super 58%"/></style>
 <style s:name="out"><text-properties s:text-line-through-style="solid"/></style><body><text>
@@ -43,7 +44,8 @@ Tuesday.<note><note-citation>1</note-citation><note-body><p>If dry.</p></note-bo
 </text></body></document-content>"""
 RTF = r"""{\rtf1\ansi{\fonttbl{\f0 Arial;}}{\stylesheet{\s1\b\outlinelevel0 heading 1;}}
 \pard\outlinelevel0 Tank\par\pard\outlinelevel1 Size\par\pard It holds 10{\super 6} litres\line from
- \strike Monday\strike0 {\v secret} {\field{\*\fldinst{HYPERLINK "a"}}{\fldrslt{\ul Tuesday}}}.{\footnote If dry.} Never:\par
+ \strike Monday\strike0 {\v secret} {\field{\*\fldinst{HYPERLINK "a"}}{\fldrslt{\ul Tuesday}}}.{\footnote If dry.}
+ Never:\par
 {\listtext (a)\tab}swim\par{\listtext (i)\tab}at night\par
 \trowd\intbl Part\cell Cost\cell\row\trowd\intbl Lid\cell 30\cell\row}"""
 NOTE = (Kind.NOTE, 0, "If dry.")
@@ -245,6 +247,8 @@ OUTLOOK = "From: Ann\nSent: 1 May 2027\nTo: Bob\nSubject: Tank\n\nIt is full."
             f"Thanks!\n\n{PROSE}\n\n> 40 kg is too much.\n\nSent from my phone",
             ["Thanks!", PROSE, "> 40 kg is too much."],
         ),
+        ("Tank", "On 1 May, the auditor wrote:\n\nIt leaks.", ["On 1 May, the auditor wrote:", "It leaks."]),
+        ("Tank", f"No.\n\n--\n\n{PROSE}", ["No.", "--", PROSE]),
         ("FW: Tank", f"See this.\n\n{OUTLOOK}\n\n{OUTLOOK}", ["See this.", "It is full."]),
         ("Tank", f"See this.\n-- \nBob\n\n------ Forwarded message ------\n{OUTLOOK}", ["See this.", "It is full."]),
         ("Tank", "Begin forwarded message:\n\n> From: Ann\n> Date: 1 May\n>\n> It is full.", ["It is full."]),

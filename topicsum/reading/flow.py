@@ -1,9 +1,9 @@
 """Collects what a format marks, and then finds what its author only typed: lists, headings and speakers."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, zip_longest
+from itertools import groupby, pairwise, zip_longest
 from pathlib import Path
 
 import regex
@@ -24,6 +24,7 @@ _SPACES = regex.compile(r"[^\S\n]+")
 _MARKER = regex.compile(rf"[•·▪◦–-]|{COUNTER}|\d+(?:\.\d+)+\.?")
 _TYPED_BREAK = regex.compile(rf"\n\n+|\n(?=[•·▪◦–-] )|(?<=[.:;]|; and|; or)\n(?={COUNTER} )")
 _NUMBERED = regex.compile(rf"(?:{SECTION_NUMBER}|{COUNTER}) ")
+_FEWEST_IN_SERIES = 3
 _LONGEST_MARKER = 12  # characters
 
 
@@ -84,7 +85,7 @@ class Flow:
     def build(self) -> Document:
         builder = DocumentBuilder()
         page_starts: list[int] = []
-        for part in _with_bold_lines_read(self.parts):
+        for part in _with_lists_from_zero(_with_bold_lines_read(self.parts)):
             page_starts += [builder.size] * (part.page - len(page_starts))
             if part.cells:
                 builder.add_row(part.cells, part.kind is Kind.COLUMNS)
@@ -106,22 +107,23 @@ class Flow:
 
 def _with_bold_lines_read(parts: Sequence[Part]) -> Iterator[Part]:
     """A short line in bold is a heading, or a speaker's name if a few such lines keep coming back."""
-
-    def is_label(part: Part) -> bool:
-        if not part.is_bold or not (part.kind is Kind.PARAGRAPH or (part.kind is Kind.ITEM and part.marker)):
-            return False
-        number = _NUMBERED.match(part.text)
-        is_numbered = bool(number or part.marker)
-        line = part.text[number.end() if number else 0 :]
-        return may_be_heading(line.removesuffix(".") if is_numbered else line, is_numbered)
-
-    labels = {
-        number
+    bold = {
+        number: part.text
         for number, (part, following) in enumerate(pairwise(parts))
-        if is_label(part) and not (part.marker and following.marker and following.level <= part.level)
+        if part.is_bold and (part.kind is Kind.PARAGRAPH or (part.kind is Kind.ITEM and part.marker))
+        if not (part.marker and following.marker and following.level <= part.level)
     }
-    counts = Counter(parts[number].text for number in labels)
-    are_speakers = 1 < len(counts) <= 0.75 * len(labels) and 3 * len(labels) >= len(parts)
+    # "Kansas: Inventions" is one of a series of headings, while "Owner: Ann" is a field, which comes back.
+    fields = Counter(line.partition(": ")[0] for n, line in bold.items() if ": " in line and not parts[n + 1].is_bold)
+    is_series = len(fields) >= _FEWEST_IN_SERIES and len(fields) == fields.total()
+
+    def is_label(line: str, has_marker: bool) -> bool:
+        number = _NUMBERED.match(line)
+        line = line[number.end() if number else 0 :].replace(": ", " ", int(is_series))
+        return may_be_heading(line.removesuffix("."), True) if number or has_marker else may_be_heading(line)
+
+    labels = {number: line for number, line in bold.items() if is_label(line, bool(parts[number].marker))}
+    are_speakers = 1 < len(set(labels.values())) <= 0.75 * len(labels) and 3 * len(labels) >= len(parts)
     for number, part in enumerate(parts):
         if number not in labels:
             yield part
@@ -129,6 +131,14 @@ def _with_bold_lines_read(parts: Sequence[Part]) -> Iterator[Part]:
             yield replace(part, text=f"{part.text}:")
         else:
             yield replace(part, kind=Kind.HEADING, level=_BOLD_LEVEL + part.level)
+
+
+def _with_lists_from_zero(parts: Iterable[Part]) -> Iterator[Part]:
+    """The clauses under a numbered heading are a level down in Word's list, but are the outermost items."""
+    for _, group in groupby(parts, key=lambda part: part.kind is Kind.HEADING):
+        section = list(group)
+        outermost = min((part.level for part in section if part.kind is Kind.ITEM), default=0)
+        yield from (replace(part, level=part.level - outermost) if part.kind is Kind.ITEM else part for part in section)
 
 
 def _with_typed_structure(text: str, blocks: Sequence[Block]) -> list[Block]:

@@ -47,8 +47,8 @@ _REFUSED = {
     "save it as PDF, DOCX or text": "doc dot ppt pps xls xlsx xlsm ods odp pages key numbers wpd xps mobi azw3 tex ps",
     "save the message as .eml": "msg mbox pst mht mhtml",
     "unpack it first": "zip gz tgz tar bz2 xz zst 7z rar",
-    "it holds data, not prose": "json jsonl ndjson xml csv tsv yaml yml toml ini cfg parquet db sqlite svg ics vcf b64 pem",
-    "it holds a program, not prose": "py js jsx ts tsx java c h cc cpp hpp cs go rs rb php sh bat ps1 sql css kt swift exe dll so",
+    "it holds data": "json jsonl ndjson xml csv tsv yaml yml toml ini cfg parquet db sqlite svg",
+    "it holds a program": "py js jsx ts tsx java c h cc cpp hpp cs go rs rb php sh bat ps1 sql css kt swift exe",
 }
 _ADVICE = {f".{suffix}": advice for advice, suffixes in _REFUSED.items() for suffix in suffixes.split()}
 # How a file of a known format starts, for one that is saved as text or without its extension.

@@ -5,6 +5,7 @@ from dataclasses import replace
 from email import message_from_bytes, policy
 from email.message import EmailMessage
 from pathlib import Path
+from typing import cast
 
 import regex
 
@@ -20,6 +21,9 @@ from topicsum.reading.markup import add_html, parse_html
 
 _LONGEST_SIGNATURE_LINE = 80  # characters
 _MOST_SIGNATURE_LINES = 12
+_FEWEST_WORDS = 4  # in a sentence, as against a name or a job title
+_LOOKAHEAD = 4  # lines
+_SIGNATURE_MARK = "-- "
 
 _PREFIXES = regex.compile(r"(?i)^(?:(?:re|aw|sv|fwd?|wg|tr|rv) ?: *)+")
 _FORWARD_PREFIX = regex.compile(r"(?i)(?:fwd?|wg|tr|rv) ?:")
@@ -30,25 +34,29 @@ _ORIGINAL = regex.compile(
     r"(?i)-+ ?(?:original message|ursprüngliche nachricht|message d'origine|mensaje original) ?-+"
 )
 _FIELD = regex.compile(
-    r"(?i)\*?(?:(from|von|de)|(sent|date|gesendet|datum|envoyé|enviado|fecha)|to|cc|subject|reply-to|importance|an|betreff"
-    r"|à|objet|para|asunto) ?:"
+    r"(?i)\*?(?:(?P<sender>from|von|de)|(?P<date>sent|date|gesendet|datum|envoyé|enviado|fecha)"
+    r"|to|cc|subject|reply-to|importance|an|betreff|à|objet|para|asunto) ?:"
 )
 _ATTRIBUTION = regex.compile(
-    r"(?:(?:On|Am|Le|El|Il|Op|Em) (?=.*\d)|(?=.*@)).{0,200}\b(?:wrote|writes|schrieb|écrit|escribió|scritto|schreef|escreveu)\b.{0,80}:"
+    r"(?:(?:On|Am|Le|El|Il|Op|Em) (?=.*\d)|(?=.*@)).{0,200}"
+    r"\b(?:wrote|writes|schrieb|écrit|escribió|scritto|schreef|escreveu)\b.{0,80}:"
 )
-_SIGNATURE = regex.compile(
-    r"(?i)--|(?:confidentiality notice|disclaimer): th.*"
-    r"|this (?:e-?mail|message)(?:,? (?:and|including) .{0,50})? (?:is|are|may (?:be|contain)|contains) .{0,20}(?:confidential|intended).*"
+_DISCLAIMER = regex.compile(
+    r"(?i)(?:confidentiality notice|disclaimer): th"
+    r"|this (?:e-?mail|message)(?:,? (?:and|including) .{0,50})?"
+    r" (?:is|are|may (?:be|contain)|contains) .{0,20}(?:confidential|intended)"
 )
 _SIGN_OFF = regex.compile(
     r"(?i)(?:(?:best|kind|warm|many|with) )*(?:regards|wishes|thanks|thank you|best|cheers|sincerely|yours \w+)[,!.]?"
-    r"|sent from my \w+(?: \w+)?|get outlook for \w+"
+    r"|--|sent from my \w+(?: \w+)?|get outlook for \w+"
 )
 _QUOTE_MARK = regex.compile(r"^> ?")
 
 
 def read_eml(path: Path) -> Document:
-    message = message_from_bytes(read_bytes(path).removeprefix(b"\xef\xbb\xbf").lstrip(), policy=policy.default)
+    # Mail servers may pad lines, and the decoder then misses a "=" that joins two.
+    source = regex.sub(rb"(?:(?<==)[ \t]+)?(?:\r\n?|\n)", b"\n", read_bytes(path).removeprefix(b"\xef\xbb\xbf"))
+    message = message_from_bytes(source.lstrip(), policy=policy.default)
     if not any(field in message for field in ("from", "subject", "content-type")):
         raise InputError(f"{path}: not an e-mail")
     flow = Flow(path)
@@ -61,7 +69,8 @@ def _add_message(flow: Flow, message: EmailMessage) -> None:
     is_forward = bool(_FORWARD_PREFIX.match(message.get("subject", "")))
     # Only the HTML form shows what is struck out, and where a table's cells are.
     if body := message.get_body(("html", "plain")):
-        text = body.get_content() if body.get_content_charset() else decode(body.get_payload(decode=True), flow.path)
+        content = cast(bytes, body.get_payload(decode=True))
+        text = body.get_content() if body.get_content_charset() else decode(content, flow.path)
         if body.get_content_subtype() == "html":
             _add_html(flow, text, is_forward)
         else:
@@ -99,42 +108,26 @@ def _own_lines(lines: Sequence[str], is_forward: bool) -> list[str]:
     signature_lines = 0  # how many more there may be
     for number in range(len(kept)):
         line = kept[number].strip()
-        following = [own.strip() for own in kept[number + 1 : number + 5]]
-        opens_header = (
-            (field := _FIELD.match(line))
-            and field[1]
-            and any((other := _FIELD.match(own)) and other[2] for own in following)
-        )
+        following = [own.strip() for own in kept[number + 1 : number + 1 + _LOOKAHEAD]]
+        next_line = next(filter(None, following), "")
         is_own = False
         if _FORWARD.fullmatch(line.lstrip("> ")) and not has_history:
             is_skipping, in_header, is_forward, signature_lines = False, True, False, 0
-            if next(filter(None, following), "").startswith(">"):
+            if next_line.startswith(">"):
                 kept[number:] = [_QUOTE_MARK.sub("", own) for own in kept[number:]]
-        elif in_header and (field or not line):
+        elif in_header and (_FIELD.match(line) or not line):
             pass
-        elif opens_header or _ORIGINAL.fullmatch(line):
+        elif _opens_header(line, following):
             # Outlook marks what is forwarded as it marks history: only the subject tells them apart.
-            is_skipping, has_history, in_header, is_forward, signature_lines = (
-                not is_forward,
-                not is_forward,
-                True,
-                False,
-                0,
-            )
-        elif _ATTRIBUTION.fullmatch(line) or (
-            line.startswith("On ")
-            and following
-            and following[0].endswith("wrote:")
-            and not ends_sentence(line)
-            and _ATTRIBUTION.fullmatch(f"{line} {following[0]}")
-        ):
-            if not line.endswith(":"):
-                kept[number + 1] = following[0] = ""
+            is_skipping = has_history = not is_forward
+            in_header, is_forward, signature_lines = True, False, 0
+        elif count := _attribution_lines(line, following):
+            kept[number : number + count] = [""] * count
             has_history = True
-            is_skipping |= not next(filter(None, following), "").startswith(">")
-        elif _SIGNATURE.fullmatch(line):
+            is_skipping |= not next(filter(None, following[count - 1 :]), "").startswith(">")
+        elif kept[number] == _SIGNATURE_MARK or _DISCLAIMER.match(line):
             is_skipping = True
-        elif _SIGN_OFF.fullmatch(line) and _only_signs(kept[number + 1 : number + 1 + 2 * _MOST_SIGNATURE_LINES]):
+        elif _SIGN_OFF.fullmatch(line) and _may_follow_sign_off(next_line):
             signature_lines = _MOST_SIGNATURE_LINES
         elif line.startswith(">"):
             is_own = not has_history and bool(AMOUNT.match(line[1:].lstrip()))  # "> 40 kg"
@@ -147,15 +140,30 @@ def _own_lines(lines: Sequence[str], is_forward: bool) -> list[str]:
     return kept
 
 
+def _opens_header(line: str, following: Sequence[str]) -> bool:
+    sender, *others = (_FIELD.match(own) for own in (line, *following))
+    is_header = sender and sender["sender"] and any(field and field["date"] for field in others)
+    return bool(is_header or _ORIGINAL.fullmatch(line))
+
+
+def _attribution_lines(line: str, following: Sequence[str]) -> int:
+    """How many lines "On Monday, Ann wrote:" takes, if it starts here. Prose says that too, but quotes no address."""
+    for count, own in enumerate((line, " ".join([line, *following[:1]])), 1):
+        if _ATTRIBUTION.fullmatch(own) and (count == 1 or (line.startswith("On ") and not ends_sentence(line))):
+            is_quoting = next(filter(None, following[count - 1 :]), "").startswith(">")
+            return count if is_quoting or "@" in own else 0
+    return 0
+
+
 def _is_sentence(line: str) -> bool:
-    return len(line) > _LONGEST_SIGNATURE_LINE or (line.count(" ") >= 3 and ends_sentence(line)) or line.endswith(":")
-
-
-def _only_signs(lines: Sequence[str]) -> bool:
-    """Whether what follows "Thanks" is a name, and not the rest of the message."""
-    first = next(filter(None, map(str.strip, lines)), "")
     return (
-        first.startswith(("-", ">", "_"))
-        or bool(_FIELD.match(first))
-        or (first.count(" ") < 4 and not first.endswith((".", "?")))
+        len(line) > _LONGEST_SIGNATURE_LINE
+        or (len(line.split()) >= _FEWEST_WORDS and ends_sentence(line))
+        or line.endswith(":")
     )
+
+
+def _may_follow_sign_off(line: str) -> bool:
+    """Whether what comes after "Thanks" is a name or history, and not the rest of the message."""
+    is_name = line.count(" ") < _FEWEST_WORDS and not line.endswith((".", "?"))
+    return is_name or line.startswith(("-", ">", "_")) or bool(_FIELD.match(line) or _ATTRIBUTION.fullmatch(line))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import regex
 from lxml import etree, html
@@ -13,14 +14,14 @@ from topicsum.reading.flow import Flow
 from topicsum.reading.inline import lowered, raised
 from topicsum.reading.limits import MAX_CELLS, MAX_DEPTH, MAX_TAGS
 
-Element = html.HtmlElement
+Element: TypeAlias = html.HtmlElement
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _LISTS = ("ul", "ol", "menu")
 _BLOCKS = frozenset((
-    *HEADINGS, *_LISTS, "address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "div",
-    "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "legend", "li", "main", "nav", "p",
-    "pre", "section", "summary", "table", "td", "th", "tr",
+    *HEADINGS, *_LISTS, "address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details",
+    "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "legend", "li", "main",
+    "nav", "p", "pre", "section", "summary", "table", "td", "th", "tr",
 ))  # fmt: skip
 _UNREAD = frozenset((
     "annotation", "audio", "button", "canvas", "del", "head", "iframe", "noscript", "object", "rp", "rt", "s", "script",
@@ -165,7 +166,7 @@ class _Walker:
             for line_break in element.iter("br"):
                 line_break.text = "\n"
             self._flow.add(Kind.CODE, element.text_content())
-        elif element.tag == "dt" and element.xpath("following-sibling::*[1][self::dd][normalize-space()]"):
+        elif element.tag == "dt" and _is_defined(element):
             self._term = f"{self._text_of(element).rstrip(':')}: "
         elif element.tag == "table" and _holds_data(element):
             for caption in element.findall("caption"):
@@ -214,13 +215,25 @@ def _place_in(element: Element, outer: _Place) -> _Place:
         return outer
     if _NOTES.search(labels):
         return _Place(Kind.NOTE)
-    if _REFERENCES.search(labels):
+    if _REFERENCES.search(labels) or _is_contents(element):
         return _Place(Kind.FURNITURE)
     if element.tag in _LISTS:
         return replace(outer, lists=outer.lists + 1)
     if element.tag == "li":
         return replace(outer, kind=Kind.ITEM, level=max(0, outer.lists - 1))
     return replace(outer, kind=Kind.CAPTION) if element.tag in ("caption", "figcaption") else outer
+
+
+def _is_defined(term: Element) -> bool:
+    following = term.getnext()
+    return following is not None and following.tag == "dd" and bool(following.text_content().strip())
+
+
+def _is_contents(element: Element) -> bool:
+    """A list of nothing but links to places on its own page."""
+    if element.tag not in _LISTS or element.find("li[2]") is None or element.find(".//a") is None:
+        return False
+    return not element.xpath(".//text()[normalize-space()][not(ancestor::a[starts-with(@href, '#')])]")
 
 
 def _holds_data(table: Element) -> bool:

@@ -26,7 +26,6 @@ _UNREAD = (
     *("annotation", "tracked-changes", "table-of-content", "note-citation", "hidden-text", "hidden-paragraph"),
     *("desc", "title", "binary-data"),
 )
-_MOST_REPEATS = 100  # of one cell; more are the empty rest of a sheet
 _MOST_PARENTS = 10  # of a style
 
 
@@ -75,9 +74,7 @@ def _as_html(node: Node, styles: dict[str, dict[str, str]], notes: Element) -> E
         element.append(inner := html.Element("b"))
     inner.text = " " if name in ("s", "tab") else node.text
     for child in node:
-        repeats = min(_MOST_REPEATS, int(_attributes(child).get("number-columns-repeated", 1)))
-        for _ in range(repeats if child.find(".//{*}table") is None and local_name(child) == "table-cell" else 1):
-            inner.append(_as_html(child, styles, notes))
+        inner.append(_as_html(child, styles, notes))
         inner[-1].tail = child.tail
     if name == "note":
         notes.append(element)

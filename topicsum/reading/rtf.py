@@ -1,4 +1,4 @@
-"""RTF. striprtf gives the characters but ignores formatting, so the formatting that matters is first written as text."""
+"""RTF. striprtf gives the characters but ignores formatting, so what matters of that is first written as text."""
 
 from collections.abc import Iterator
 from pathlib import Path

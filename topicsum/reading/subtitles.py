@@ -48,7 +48,8 @@ def read_subtitles(path: Path) -> Document:
     text = without_ligatures(read_decoded(path))
     if not TIMING.search(text):
         raise InputError(f"{path}: not readable subtitles (no line such as 00:01.000 --> 00:04.000)")
-    builder, cues = DocumentBuilder(), []
+    builder = DocumentBuilder()
+    cues: list[tuple[int, float]] = []
     for turn in _turns(list(_fresh_lines(list(_cues(text))))):
         spoken = " ".join(line.text for line in turn.lines)
         if block := builder.add(Kind.TURN, spoken, speaker=turn.speaker, seconds=turn.lines[0].start):

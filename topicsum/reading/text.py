@@ -14,10 +14,7 @@ _SAMPLE = 20_000  # characters that show what a file is
 _FEWEST_ROWS = 3
 
 _OPENINGS = {
-    "JSON": regex.compile(
-        r"""\s*(?:\[\s*)*(?:\{\s*"[^"\n]*"\s*:|(?<=\[\s*)(?:"[^"\n]*"|[\d.-]+)\s*,\s*["\d-](?=[^\p{L}]*+$|.*"\s*\]\s*$))""",
-        regex.DOTALL,
-    ),
+    "JSON": regex.compile(r'[\s\[]*+\{\s*"[^"\n]*"\s*:|\s*\[[\s\[]*+(?:(?:"[^"\n]*"|[\d.-]+)[\s,\[\]]*+)++$'),
     "XML": regex.compile(r"\s*(?:<\?xml|<!DOCTYPE|<([\w:-]+)[^<>]*>\s*<.*</)", regex.DOTALL),
     "source code": regex.compile(r"#! ?/|<\?php|\s*\\documentclass"),
     "a calendar or an address card": regex.compile(r"BEGIN:V[A-Z]+\n"),
@@ -25,7 +22,8 @@ _OPENINGS = {
 _BINARY = regex.compile(r"[\x00-\x08\x0e-\x19\x7f-\x84\x86-\x9f]")
 _BASE64 = regex.compile(r"[A-Za-z0-9+/=]{60,}")
 _CODE_LINE = regex.compile(
-    r"\s*(?:(?:def|class|function|func|fn) \w+ ?[(:{]|import [\w.{]+|from [\w.]+ import |#include|return\b|[\w.\[\]-]+ ?[+:]?= ?\S)"
+    r"\s*(?:(?:def|class|function|func|fn) \w+ ?[(:{]|import [\w.{]+|from [\w.]+ import |#include|return\b"
+    r"|[\w.\[\]-]+ ?[+:]?= ?\S)"
     r"|.*(?:[{}]|[)\]];|\w\(.*\))$"
 )
 _DELIMITER = regex.compile(r'"[^"]*"|(?<=\d),(?=\d{3}\b[ .])|([,;])(?! |$)')

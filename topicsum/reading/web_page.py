@@ -12,6 +12,8 @@ from topicsum.reading.markup import Element, add_html, labels_of, parse_html
 
 _LINK_SHARE = 0.7  # of a menu's text, at least
 _FEWEST_LINKS = 2
+_ARTICLE_SHARE = 0.2  # of a page's text, at least
+_SHARE_AMONG_POSTS = 0.7
 
 _BOILERPLATE = regex.compile(
     r"(?i)(?:^|[\s_-])(?:nav|navbar|navigation|(?:sub|main)?menu|breadcrumbs?|sidebar|footer|masthead|banner|contentinfo"
@@ -25,10 +27,10 @@ _SLUG = regex.compile(r"[\W_\d]+")
 def read_html(path: Path) -> Document:
     root = parse_html(read_decoded(path, MAX_TEXT_BYTES), path)
     flow = Flow(path)
-    title = root.xpath("string((//h1)[1])") or root.get("title", "")
+    title = root.xpath("normalize-space((//h1)[1])") or root.get("title", "")
     article = _article(root)
-    if article.find(".//h1") is None:
-        flow.add(Kind.HEADING, " ".join(title.split()))
+    if article.find(".//h1") is None and title != article.xpath("normalize-space((.//h2)[1])"):
+        flow.add(Kind.HEADING, title)
     add_html(flow, article)
     return flow.build()
 
@@ -49,14 +51,15 @@ def _article(root: Element) -> Element:
         largest = max(article.xpath(marked), key=prose.__getitem__, default=article)
         # A page of several posts is read whole. Long comments do not count against the one article.
         rivals = sum(prose[other] for other in article.xpath(marked) if other.getparent() is largest.getparent())
-        if prose[largest] >= max(0.2 * prose[article], 0.7 * rivals) and not _is_boilerplate(largest, False):
+        is_teaser = largest.tag == "article" and largest.find(".//h1") is None and 2 * prose[largest] < prose[article]
+        is_large = prose[largest] >= max(_ARTICLE_SHARE * prose[article], _SHARE_AMONG_POSTS * rivals)
+        if is_large and not is_teaser and not _is_boilerplate(largest, in_whole_page=False):
             article = largest
 
     def prune(parent: Element) -> None:
         for element in list(parent):
-            is_menu = linked[element] > _LINK_SHARE * (linked[element] + prose[element]) and _is_menu(
-                element, article is root
-            )
+            is_linked = linked[element] > _LINK_SHARE * (linked[element] + prose[element])
+            is_menu = is_linked and _is_menu(element, article is root)
             # A wrapper of the whole text may have any name, such as "with-sidebar".
             if 2 * prose[element] <= prose[article] and (is_menu or _is_boilerplate(element, article is root)):
                 element.drop_tree()
@@ -93,5 +96,6 @@ def _is_menu(element: Element, in_whole_page: bool) -> bool:
     targets = element.xpath(".//a/@href")
     if len(targets) < _FEWEST_LINKS:
         return False
-    has_lead_in = element.xpath("normalize-space(preceding-sibling::*[1])").endswith(":")
+    before = element.getprevious()
+    has_lead_in = before is not None and before.text_content().rstrip().endswith(":")
     return not has_lead_in and (in_whole_page or all(target.startswith("#") for target in targets))

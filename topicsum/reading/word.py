@@ -19,7 +19,7 @@ from topicsum.reading.inline import shifted
 _UNREAD = ("del", "moveFrom", "Fallback", "pPr", "rt")
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Word's Insert Symbol stores these as codes of the Symbol font.
-_SYMBOLS = {"2D": "−", "44": "Δ", "57": "Ω", "61": "α", "62": "β", "6D": "µ", "A3": "≤", "B0": "°", "B1": "±", "B3": "≥", "B4": "×"}  # fmt: skip
+_SYMBOLS = dict(zip(("2D", "44", "57", "61", "62", "6D", "A3", "B0", "B1", "B3", "B4"), "−ΔΩαβµ≤°±≥×", strict=True))
 _HEIGHTS = {"superscript": 1, "sup": 1, "subscript": -1, "sub": -1}
 _STYLE_KINDS = (
     (regex.compile(r"caption"), Kind.CAPTION),
