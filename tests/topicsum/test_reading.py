@@ -44,6 +44,12 @@ def test_memo_exports_give_the_memo(path):
     assert said(path) == opening + said(INPUTS / "memo.txt")
 
 
+@pytest.mark.parametrize("line_end", [b"\r", b"  \n"])
+def test_mail_with_other_line_ends(tmp_path, line_end):
+    content = (INPUTS / "memo.eml").read_bytes().replace(b"\n", line_end).replace(b"\n  \n", b"\n\n")
+    assert said(saved(tmp_path / "a.eml", content)) == said(INPUTS / "memo.txt")
+
+
 def test_rolling_captions_give_the_talk():
     ((kind, speaker, text),) = said(INPUTS / "talk-rolling-captions.vtt")
     assert (kind, speaker) == (Kind.TURN, "")

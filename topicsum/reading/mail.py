@@ -50,12 +50,13 @@ _SIGN_OFF = regex.compile(
     r"(?i)(?:(?:best|kind|warm|many|with) )*(?:regards|wishes|thanks|thank you|best|cheers|sincerely|yours \w+)[,!.]?"
     r"|--|sent from my \w+(?: \w+)?|get outlook for \w+"
 )
+# Mail servers may pad lines, and the decoder then misses the name of an encoding, or a "=" that joins two lines.
+_LINE_END = regex.compile(rb"(?i)(?:(?<==|quoted-printable|base64)[ \t]+)?(?:\r\n?|\n)")
 _QUOTE_MARK = regex.compile(r"^> ?")
 
 
 def read_eml(path: Path) -> Document:
-    # Mail servers may pad lines, and the decoder then misses a "=" that joins two.
-    source = regex.sub(rb"(?:(?<==)[ \t]+)?(?:\r\n?|\n)", b"\n", read_bytes(path).removeprefix(b"\xef\xbb\xbf"))
+    source = _LINE_END.sub(b"\n", read_bytes(path).removeprefix(b"\xef\xbb\xbf"))
     message = message_from_bytes(source.lstrip(), policy=policy.default)
     if not any(field in message for field in ("from", "subject", "content-type")):
         raise InputError(f"{path}: not an e-mail")
