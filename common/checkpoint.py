@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from pydantic import PositiveInt
 from safetensors.torch import save_file
 
 from topicsum.common.errors import InputError, blame
@@ -18,21 +17,8 @@ from topicsum.common.text.vocabulary import Vocabulary
 from topicsum.common.topics.neural import NeuralTopicModel
 from topicsum.common.transformer.loading import Precision, Weights, fill
 
-FORMAT = 1
+FORMAT = 2
 CONFIG = "config.json"
-
-
-class Pipeline(Settings):
-    """The steps that `Summarizer` runs around a model. With both off, it gives the bare model's output."""
-
-    select: bool = True
-    ground: bool = True
-    salience: str | None = None
-    """The checkpoint that selects sentences, relative to this one. By default the shipped one."""
-    language: str = "en"
-    """What the model writes. With `select`, a document in another language gets an extractive summary."""
-    words: PositiveInt | None = None
-    """The default length. With it, the model reads only a few times that many words; without, it sets its own."""
 
 
 class CheckpointConfig(Settings):
@@ -40,17 +26,18 @@ class CheckpointConfig(Settings):
     kind: str
     model: dict[str, Any]
     decoding: Decoding = Decoding()
-    pipeline: Pipeline = Pipeline()
+    pipeline: dict[str, Any] = {}
+    """The settings of the steps that run around the model."""
 
 
 def own_weights(model: Model) -> Weights:
-    return {name: tensor for name, tensor in model.state_dict().items() if name.split(".")[0] != model.borrowed()}
+    return {name: tensor for name, tensor in model.state_dict().items() if name.split(".")[0] != model.frozen_child()}
 
 
 def write_checkpoint(folder: Path, model: Model, config: CheckpointConfig, dtype: torch.dtype = torch.float32) -> None:
     """Fill a new folder. Callers make that atomic."""
     folder.mkdir()
-    config = config.replace(model=model.config.model_dump(mode="json"))
+    config = config.replace(format=FORMAT, model=model.config.model_dump(mode="json"))
     (folder / CONFIG).write_text(config.model_dump_json(indent=2) + "\n", encoding="utf-8")
     save_file(
         {name: tensor.to("cpu", dtype).contiguous() for name, tensor in own_weights(model).items()}, folder / WEIGHTS
@@ -77,21 +64,21 @@ def read_config(folder: Path) -> CheckpointConfig:
 def load_checkpoint(
     folder: Path, class_of: Callable[[str], type[Model]], precision: Precision = "float32"
 ) -> tuple[Model, CheckpointConfig]:
-    model, config = _load_own_weights(folder, class_of, precision)
-    model.load_borrowed(precision)
+    model, config = load_own_weights(folder, class_of, precision)
+    model.load_frozen_child(precision)
     return model.eval(), config
 
 
 def load_topics(folder: Path, class_of: Callable[[str], type[Model]]) -> tuple[NeuralTopicModel, list[str]]:
     """A checkpoint's topic model and its words."""
-    model, config = _load_own_weights(folder, class_of, "float32")
+    model, config = load_own_weights(folder, class_of, "float32")
     for module in model.modules():
         if isinstance(module, NeuralTopicModel):
             return module.eval(), model.vocabulary.words
     raise InputError(f"{folder}: a {config.kind} checkpoint has no topic model")
 
 
-def _load_own_weights(
+def load_own_weights(
     folder: Path, class_of: Callable[[str], type[Model]], precision: Precision
 ) -> tuple[Model, CheckpointConfig]:
     config = read_config(folder)
@@ -100,5 +87,5 @@ def _load_own_weights(
     vocabulary = Vocabulary.load(folder)
     with torch.device("meta"):
         model = model_class(model_config, vocabulary)
-    fill(model, folder / WEIGHTS, precision, skip=model.borrowed())
+    fill(model, folder / WEIGHTS, precision, skip=model.frozen_child())
     return model, config

@@ -28,13 +28,6 @@ class Source:
     """Added to the attention logits of each passage's tokens."""
     labels: Sequence[str] = ()
     """Each passage's topic, where it is known."""
-    enough: Callable[[str], bool] | None = None
-    """Ends the summary early."""
-    min_tokens: int = 0
-    own_words: bool = False
-    """Write only with the passages' words, and function words."""
-    copy_bonus: float = 0.0
-    """Added to the logit of a token that goes on copying the passages, so that the model rewords only when sure."""
 
     @property
     def text(self) -> str:
@@ -49,6 +42,22 @@ class Source:
     def sentences(self) -> list[str]:
         """Those of the summary. A line break always ends one."""
         return [sentence for line in self.summary.splitlines() for sentence in split_sentences(line)]
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """How one summary is to be decoded."""
+
+    enough: Callable[[str], bool] | None = None
+    """Ends the summary early."""
+    min_tokens: int = 0
+    source_words_only: bool = False
+    """Write only with the passages' words, function words and `extra_words`."""
+    extra_words: str = ""
+    copy_bonus: float = 0.0
+    """Added to the logit of a token that goes on copying the passages, so that the model rewords only when sure."""
+    adapted: bool = True
+    """Use the model's adapters, if it has any."""
 
 
 class Model(nn.Module):
@@ -78,6 +87,12 @@ class Model(nn.Module):
     def write(self, sources: Sequence[Source], decoding: Decoding) -> list[str]:
         raise InputError(f"a {type(self).__name__} does not write summaries")
 
+    def write_within(
+        self, sources: Sequence[Source], constraints: Sequence[Constraints], decoding: Decoding
+    ) -> list[str]:
+        """`write`, keeping to as much of each source's constraints as the model can."""
+        return self.write(sources, decoding)
+
     def forward(self, sources: Sequence[Source]) -> dict[str, Tensor]:
         return self.losses(sources)
 
@@ -85,11 +100,11 @@ class Model(nn.Module):
         """Those that train at the lower learning rate."""
         return ()
 
-    def borrowed(self) -> str | None:
+    def frozen_child(self) -> str | None:
         """The name of a frozen child that checkpoints refer to and do not store."""
         return None
 
-    def load_borrowed(self, precision: Precision) -> None:
+    def load_frozen_child(self, precision: Precision) -> None:
         """Fill that child."""
 
     @property

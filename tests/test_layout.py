@@ -51,8 +51,4 @@ def test_a_program_keeps_its_own_common_folder(tmp_path):
 
 
 def test_shipped_weights_fit_their_budget():
-    def megabytes(*names):
-        return sum(file.stat().st_size for name in names for file in (ROOT / "topicsum/weights" / name).iterdir()) / 1e6
-
-    assert 0 < megabytes("uss", "salience") < 20
-    assert 0 < megabytes("twag") < 5
+    assert 0 < sum(file.stat().st_size for file in ROOT.glob("topicsum/weights/*/*")) < 30e6

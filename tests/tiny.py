@@ -18,7 +18,7 @@ THINGS = ["apple", "boat", "cloud", "door", "engine", "forest", "garden", "house
 WORDS = [*COLOURS, *THINGS, "the", "is", "and", "near", "."]
 
 
-def _tokenizer(special, begin, end, unknown):
+def word_tokenizer(special, begin, end, unknown):
     vocabulary = {token: index for index, token in enumerate([*special, *WORDS])}
     tokenizer = Tokenizer(models.WordPiece(vocabulary, unk_token=unknown))
     tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
@@ -32,7 +32,7 @@ def _tokenizer(special, begin, end, unknown):
 def save_bart(folder):
     from transformers import BartConfig, BartForConditionalGeneration, PreTrainedTokenizerFast
 
-    tokenizer = _tokenizer(["<s>", "<pad>", "</s>", "<unk>"], "<s>", "</s>", "<unk>")
+    tokenizer = word_tokenizer(["<s>", "<pad>", "</s>", "<unk>"], "<s>", "</s>", "<unk>")
     stacks = {"layers": 2, "attention_heads": 2, "ffn_dim": 64}
     sizes = {f"{stack}_{name}": size for stack in ("encoder", "decoder") for name, size in stacks.items()}
     config = BartConfig(
@@ -48,7 +48,7 @@ def save_bart(folder):
 def save_bert(folder):
     from transformers import BertConfig, BertModel
 
-    tokenizer = _tokenizer(["[PAD]", "[UNK]", "[CLS]", "[SEP]"], "[CLS]", "[SEP]", "[UNK]")
+    tokenizer = word_tokenizer(["[PAD]", "[UNK]", "[CLS]", "[SEP]"], "[CLS]", "[SEP]", "[UNK]")
     config = BertConfig(
         vocab_size=tokenizer.get_vocab_size(),
         hidden_size=32,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from topicsum.checking import check
     from topicsum.common.data.dataset import Dataset
     from topicsum.common.errors import InputError
     from topicsum.common.search import Decoding
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from topicsum.evaluation.predicting import predict
     from topicsum.evaluation.scoring import evaluate
     from topicsum.summarizer import Summarizer, summarize
-    from topicsum.summary import Frame, Sentence, Span, Summary, Topic
+    from topicsum.summary import Frame, Sentence, SideUse, Span, Summary, Topic
     from topicsum.training.run import train
 
 # Imported on first use, so that `topicsum --help` does not wait for torch.
@@ -21,12 +22,13 @@ _HOMES = {
     "Dataset": "topicsum.common.data.dataset",
     "InputError": "topicsum.common.errors",
     "Decoding": "topicsum.common.search",
+    "check": "topicsum.checking",
     "benchmark": "topicsum.evaluation.benchmarking",
     "predict": "topicsum.evaluation.predicting",
     "evaluate": "topicsum.evaluation.scoring",
     "train": "topicsum.training.run",
     **dict.fromkeys(("Summarizer", "summarize"), "topicsum.summarizer"),
-    **dict.fromkeys(("Frame", "Sentence", "Span", "Summary", "Topic"), "topicsum.summary"),
+    **dict.fromkeys(("Frame", "Sentence", "SideUse", "Span", "Summary", "Topic"), "topicsum.summary"),
 }
 
 __all__ = [
@@ -35,11 +37,13 @@ __all__ = [
     "Frame",
     "InputError",
     "Sentence",
+    "SideUse",
     "Span",
     "Summarizer",
     "Summary",
     "Topic",
     "benchmark",
+    "check",
     "evaluate",
     "predict",
     "summarize",

@@ -16,6 +16,7 @@ BUILT_IN = ("uss", "twag")
 _KINDS = {
     "uss": "topicsum.uss.model.USS",
     "salience": "topicsum.uss.salience.Salience",
+    "ranker": "topicsum.uss.ranker.Ranker",
     "topics": "topicsum.uss.topic_model.TopicModel",
     "twag": "topicsum.twag.model.TWAG",
     "twag-detector": "topicsum.twag.detector.Detector",

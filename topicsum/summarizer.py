@@ -2,34 +2,46 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
+from typing import Literal
 
-from topicsum.common.checkpoint import load_checkpoint, read_config
+from topicsum.common.checkpoint import CONFIG, load_checkpoint, load_own_weights, read_config
 from topicsum.common.errors import InputError
 from topicsum.common.media.encoder import ImageEncoder, VisionConfig
 from topicsum.common.model import Model
 from topicsum.common.search import Decoding
-from topicsum.common.text.embedding import sentence_encoder
+from topicsum.common.text.embedding import ENGLISH, sentence_encoder
 from topicsum.common.transformer.loading import choose_device, choose_precision
 from topicsum.kinds import SHIPPED, checkpoint_folder, class_of
-from topicsum.pipeline.draft import Draft, Job, Written
-from topicsum.pipeline.finish import as_written, bare_window, finish, is_short, unchanged
-from topicsum.pipeline.length import DEFAULT_WORDS, Length, whole_sentences
+from topicsum.pipeline.length import DEFAULT_WORDS, Length
 from topicsum.pipeline.material import Material
-from topicsum.pipeline.select import Selector, selector_in
-from topicsum.pipeline.write import write_windows
+from topicsum.pipeline.records import Request, Selects, Writer
+from topicsum.pipeline.run import Stages, run
+from topicsum.pipeline.select.outline import OutlineSelector
+from topicsum.pipeline.select.selector import Selector
+from topicsum.pipeline.settings import PipelineSettings
+from topicsum.pipeline.write.abstract import AbstractWriter
+from topicsum.pipeline.write.bare import BareWriter, select_opening
+from topicsum.pipeline.write.chat import find_chat
+from topicsum.pipeline.write.checkpoint import CheckpointWriter
+from topicsum.pipeline.write.outside import OutsideWriter
+from topicsum.pipeline.write.quoting import quote_all
 from topicsum.reading.documents import Documents
 from topicsum.reading.sides import Sides
 from topicsum.summary import Summary
+from topicsum.twag.pretrained import PretrainedTWAG
 
-_BATCH = 8  # documents decoded together; on a CPU more gain nothing and cost memory
+Wording = Literal["write", "quote"]
+
+_BATCH = 8  # documents that are read and selected from before they are written together
 _GPU_BATCH = 32
 _LOADING = threading.RLock()
 
 
 class Summarizer:
-    """A model, and the pipeline around it. Its weights are loaded on first use, and threads may share it.
+    """A model, and the pipeline around it. Each of its parts is loaded when a call needs it, and threads may share it.
 
     `model` is "uss", "twag", a checkpoint folder or a Hub id. `precision` is "int8", "bfloat16" or "float32", by
     default the fastest on the device. `select` and `ground` override the checkpoint's own pipeline settings.
@@ -46,10 +58,12 @@ class Summarizer:
     ) -> None:
         self.folder = checkpoint_folder(model)
         self.config = read_config(self.folder)
-        if not class_of(self.config.kind).writes:
+        model_class = class_of(self.config.kind)
+        if not model_class.writes:
             raise InputError(f"{model}: a {self.config.kind} checkpoint does not write summaries")
+        self.takes_domain = model_class is PretrainedTWAG
         steps = {name: value for name, value in (("select", select), ("ground", ground)) if value is not None}
-        self.pipeline = self.config.pipeline.replace(**steps)
+        self.pipeline = PipelineSettings.under(f"{self.folder / CONFIG}: pipeline", self.config.pipeline | steps)
         self.device = choose_device(device)
         self.precision = choose_precision(precision, self.device)
         self.image_encoder = ImageEncoder(VisionConfig(**self.config.model.get("vision", {})))
@@ -63,14 +77,21 @@ class Summarizer:
             return self._model
 
     @property
-    def selector(self) -> Selector:
-        with _LOADING:
-            return selector_in(self.folder / self.pipeline.salience if self.pipeline.salience else SHIPPED / "salience")
+    def selector_folders(self) -> tuple[Path, Path]:
+        salience, ranker = self.pipeline.salience, self.pipeline.ranker
+        return (
+            self.folder / salience if salience else SHIPPED / "salience",
+            self.folder / ranker if ranker else SHIPPED / "ranker",
+        )
 
-    def load(self) -> "Summarizer":
-        """Load the weights now, and not in the first call."""
-        if self.model and self.pipeline.select:
-            sentence_encoder(self.selector.model.config.encoder)
+    def load(self, wording: Wording = "write", writer: str | Path | None = None) -> "Summarizer":
+        """Load the selector and the writer now, and not in the first call."""
+        if self.stages(wording, writer).settings.select:
+            sentence_encoder(ENGLISH)
+        if writer:
+            find_chat(str(writer), str(self.device), self.pipeline.writing.timeout)
+        elif wording == "write":
+            self._load()
         return self
 
     def __call__(
@@ -80,11 +101,13 @@ class Summarizer:
         *,
         max_words: int | None = None,
         sentences: int | None = None,
+        wording: Wording = "write",
+        writer: str | Path | None = None,
         decoding: Decoding | None = None,
         domain: str | None = None,
     ) -> Summary:
-        asked = Length.asked(max_words, sentences)
-        return self._summarize([Material(document, side, self.image_encoder)], asked, decoding, domain)[0]
+        asked, stages = Length.asked(max_words, sentences), self.stages(wording, writer)
+        return self._run([Material(document, side, self.image_encoder)], stages, asked, decoding, domain)[0]
 
     def batch(
         self,
@@ -93,11 +116,13 @@ class Summarizer:
         *,
         max_words: int | None = None,
         sentences: int | None = None,
+        wording: Wording = "write",
+        writer: str | Path | None = None,
         decoding: Decoding | None = None,
         domain: str | None = None,
     ) -> list[Summary]:
         """One summary for each document: the same as one call each, but faster."""
-        asked = Length.asked(max_words, sentences)
+        asked, stages = Length.asked(max_words, sentences), self.stages(wording, writer)
         if isinstance(documents, str | Path) or isinstance(sides, str | Path):
             raise InputError("batch takes a list of documents, and a list with a side (or None) for each")
         if sides is not None and len(sides) != len(documents):
@@ -105,8 +130,39 @@ class Summarizer:
         materials = self._read_each(documents, [None] * len(documents) if sides is None else sides)
         summaries = []
         while group := list(islice(materials, _BATCH if self.device.type == "cpu" else _GPU_BATCH)):
-            summaries += self._summarize(group, asked, decoding, domain)
+            summaries += self._run(group, stages, asked, decoding, domain)
         return summaries
+
+    def stages(self, wording: Wording = "write", writer: str | Path | None = None) -> Stages:
+        """The one place that knows which steps go with which kind of model."""
+        if wording not in ("write", "quote"):
+            raise InputError(f'wording: choose "write" or "quote", not {wording!r}')
+        if not isinstance(writer, str | Path | None) or writer == "":
+            raise InputError(f"writer: expected a model's name, a folder or MODEL@URL, not {writer!r}")
+        if wording == "quote" and writer:
+            raise InputError('give wording="quote" or a writer, not both')
+        is_own = wording == "write" and not writer
+        if is_own and not self.pipeline.select:
+            return Stages(select_opening, BareWriter(self._load, self.pipeline.ground), self.pipeline)
+        settings = self.pipeline if is_own else self.pipeline.replace(words=self.pipeline.words or DEFAULT_WORDS)
+        with _LOADING:
+            tokens = self.config.model.get("document_tokens", 1024)
+            general = Selector.of(*self.selector_folders, settings, tokens, condenses=bool(writer))
+            select: Selects = OutlineSelector(self._planner, general) if self.takes_domain else general
+        write: Writer = AbstractWriter(self._load) if self.takes_domain else CheckpointWriter(self._load, settings)
+        if writer:
+            write = OutsideWriter(partial(find_chat, str(writer), str(self.device), settings.writing.timeout))
+        return Stages(select, quote_all if wording == "quote" else write, settings)
+
+    def _load(self) -> Model:
+        return self.model
+
+    @cached_property
+    def _planner(self) -> PretrainedTWAG:
+        """The heads, without the backbone if that is stored apart."""
+        model = load_own_weights(self.folder, class_of, "float32")[0] if self.config.model["frozen"] else self.model
+        assert isinstance(model, PretrainedTWAG)
+        return model.eval()
 
     def _read_each(self, documents: Sequence[Documents], sides: Sequence[Sides]) -> Iterator[Material]:
         for number, (document, side) in enumerate(zip(documents, sides, strict=True)):
@@ -115,52 +171,20 @@ class Summarizer:
             except InputError as error:
                 raise InputError(f"batch item {number}: {error}") from error
 
-    def _summarize(
-        self, materials: list[Material], asked: Length | None, decoding: Decoding | None, domain: str | None
+    def _run(
+        self,
+        materials: list[Material],
+        stages: Stages,
+        asked: Length | None,
+        decoding: Decoding | None,
+        domain: str | None,
     ) -> list[Summary]:
         if not isinstance(decoding, Decoding | None):
             raise InputError(f"decoding: expected a topicsum.Decoding, not {type(decoding).__name__}")
-        if domain is not None and self.config.kind != "twag-pretrained":
+        if domain is not None and not self.takes_domain:
             raise InputError('domain: only model="twag" takes one')
-        decoding, pipeline = self.config.decoding.overridden_by(decoding), self.pipeline
-        if not pipeline.select:
-            return self._without_selection(materials, asked, decoding)
-
-        summaries: dict[int, Summary] = {}
-        jobs: dict[int, Job] = {}
-        for number, material in enumerate(materials):
-            if is_short(material, asked):
-                summaries[number] = unchanged(material)
-            elif material.language != pipeline.language:
-                weights = self.selector.weigh(material)
-                job = Job(material, asked or Length.default(DEFAULT_WORDS, material.words))
-                summaries[number] = finish(job, Draft([], weights.ranked(), [], weights.picture_vectors), False)
-            else:
-                jobs[number] = Job(material, asked or Length.default(pipeline.words, material.words))
-        drafts = self._write(list(jobs.values()), decoding, domain) if jobs else []
-        for (number, job), draft in zip(jobs.items(), drafts, strict=True):
-            summaries[number] = finish(job, draft, pipeline.ground)
-        return [summaries[number] for number in range(len(materials))]
-
-    def _write(self, jobs: list[Job], decoding: Decoding, domain: str | None) -> list[Draft]:
-        if self.config.kind == "twag-pretrained":
-            from topicsum.pipeline.abstract import write_abstract
-
-            return [write_abstract(self.model, self.selector, job, decoding, domain) for job in jobs]
-        return write_windows(self.model, self.selector, jobs, decoding, narrow=self.pipeline.words is not None)
-
-    def _without_selection(self, materials: list[Material], asked: Length | None, decoding: Decoding) -> list[Summary]:
-        texts = self.model.write([material.whole_source() for material in materials], decoding)
-        summaries = []
-        for material, text in zip(materials, texts, strict=True):
-            if material.sentences and (asked or self.pipeline.ground):
-                window = bare_window(material)
-                draft = Draft([Written(sentence, window) for sentence in whole_sentences(text)], window)
-                job = Job(material, asked or Length.default(None, material.words))
-                summaries.append(finish(job, draft, self.pipeline.ground))
-            else:
-                summaries.append(as_written(material, text))
-        return summaries
+        requests = [Request(material, asked, domain) for material in materials]
+        return run(requests, stages, self.config.decoding.overridden_by(decoding))
 
 
 _loaded: dict[Path, Summarizer] = {}
@@ -173,15 +197,28 @@ def summarize(
     model: str | Path = "uss",
     max_words: int | None = None,
     sentences: int | None = None,
+    wording: Wording = "write",
+    writer: str | Path | None = None,
     decoding: Decoding | None = None,
     domain: str | None = None,
 ) -> Summary:
     """Summarize a text, a file, a folder or a list of them, steered by any mix of texts, images and videos.
 
-    A `str` is always text, and a `Path` is a file. The model stays loaded between calls.
+    A `str` is always text, and a `Path` is a file. A question gets its answer, or a Summary that is not `answered`.
+    `wording="quote"` gives whole units of the source only. `writer` is another model to write with: a transformers
+    model's name or folder, or MODEL@URL for an OpenAI-style server. Bad input raises InputError.
     """
     with _LOADING:
         folder = checkpoint_folder(model).resolve()
         if folder not in _loaded:
             _loaded[folder] = Summarizer(model)
-    return _loaded[folder](document, side, max_words=max_words, sentences=sentences, decoding=decoding, domain=domain)
+    return _loaded[folder](
+        document,
+        side,
+        max_words=max_words,
+        sentences=sentences,
+        wording=wording,
+        writer=writer,
+        decoding=decoding,
+        domain=domain,
+    )

@@ -23,7 +23,18 @@ class Sentence:
     sources: list[Span]
     topic: str | None = None
     replaced: bool = False
-    """Whether grounding put this source sentence in place of one that the model wrote."""
+    """Whether this quotation stands in for a written sentence that failed verification."""
+    supported: bool | None = True
+    support: float | None = 1.0
+    """From 0 to 1, and 1 for a quotation. Both are None if verification was off."""
+    reason: str | None = None
+    """Why the sentence is not supported or, if `replaced`, why the written one was not."""
+
+
+@dataclass(frozen=True)
+class SideUse:
+    name: str
+    used: bool
 
 
 @dataclass(frozen=True)
@@ -42,10 +53,14 @@ class Frame:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class PageDetails:
     """What only the page shows."""
 
     side: list[str] = field(default_factory=list)
+    is_whole: bool = False
+    """The text was short enough to come back unchanged."""
+    is_check: bool = False
+    """The summary came from elsewhere, through `check`."""
     thumbnails: list[Any] = field(default_factory=list)  # RGB arrays, one for each of the most used frames
     images: list[Any] = field(default_factory=list)
     topic_shares: dict[str, list[float]] = field(default_factory=dict)  # of each topic, in the document and the side
@@ -64,15 +79,20 @@ class Summary:
     documents: list[str] = field(repr=False)
     topics: list[Topic] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)
-    evidence: Evidence = field(default_factory=Evidence, repr=False, compare=False)
+    answered: bool = True
+    """False when every side is a question that the sources do not answer. `nearest` then holds the closest spans."""
+    nearest: list[Span] = field(default_factory=list)
+    sides: list[SideUse] = field(default_factory=list)
+    details: PageDetails = field(default_factory=PageDetails, repr=False, compare=False)
 
     def __str__(self) -> str:
         return self.text
 
     def to_dict(self) -> dict[str, Any]:
         parts: dict[str, list[Any]] = {"sentences": self.sentences, "topics": self.topics, "frames": self.frames}
+        parts |= {"nearest": self.nearest, "sides": self.sides}
         records = {name: [asdict(item) for item in items] for name, items in parts.items()}
-        return {"text": self.text, **records, "documents": self.documents}
+        return {"text": self.text, "answered": self.answered, **records, "documents": self.documents}
 
     def to_html(self) -> str:
         """One self-contained page that shows where each sentence came from."""

@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from topicsum.common.text import features
 from topicsum.common.text.features import SentenceFeatures
-from topicsum.common.text.prose import Sentence
+from topicsum.common.text.units import Unit
 from topicsum.common.text.words import stems, terms
 
 WORD_SLOTS = 8192
@@ -38,7 +38,7 @@ def _slot(term: str) -> int:
 
 
 class Evidence:
-    def __init__(self, sentences: Sequence[Sentence], vectors: Tensor, entity: str, entity_vector: Tensor) -> None:
+    def __init__(self, sentences: Sequence[Unit], vectors: Tensor, entity: str, entity_vector: Tensor) -> None:
         self.text = SentenceFeatures(sentences, vectors)
         self.entity, self.entity_vector = entity, entity_vector
         self.paragraph_of = torch.tensor([sentence.paragraph for sentence in sentences]).unique(return_inverse=True)[1]

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from topicsum.common.text.features import NEEDS_CONTEXT
+from topicsum.common.text.english import NEEDS_CONTEXT
 from topicsum.common.text.sentences import ends_sentence
 from topicsum.common.text.vocabulary import Vocabulary
 from topicsum.common.topics.neural import NeuralTopicModel, naming_words, scale_bags
@@ -112,7 +112,7 @@ def make_outline(
     steps, planned = _steps(evidence, topic_of, whole, first, mixtures, planned, most)
 
     def worded(step: Step) -> Step:
-        source = evidence.text.sentences[step.anchor].spoken
+        source = evidence.text.sentences[step.anchor].quotation
         text = as_sentence(source, names[step.topic], scheme)
         text = with_name(text, evidence.entity, scheme) if step.anchor == first else text
         verbatim = text != source or bool(evidence.definitions[step.anchor])

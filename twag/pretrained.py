@@ -10,18 +10,18 @@ from pydantic import PositiveInt
 from torch import Tensor
 
 from topicsum.common.errors import InputError
-from topicsum.common.model import Source
+from topicsum.common.model import Constraints, Source
 from topicsum.common.search import Decoding
 from topicsum.common.text.embedding import ENGLISH, sentence_encoder
-from topicsum.common.text.prose import Sentence, read_sentences
 from topicsum.common.text.sentences import ends_sentence, join_sentences, split_sentences
+from topicsum.common.text.units import Unit, read_units
 from topicsum.common.text.vocabulary import Vocabulary
 from topicsum.common.text.words import terms
 from topicsum.common.transformer.decoder import Memory
 from topicsum.common.transformer.layers import MASKED
-from topicsum.common.transformer.seq2seq import Seq2Seq, Seq2SeqConfig
+from topicsum.common.transformer.seq2seq import Prompt, Seq2Seq, Seq2SeqConfig
 from topicsum.twag.evidence import Evidence, entity_name
-from topicsum.twag.head_losses import Lesson, head_losses, prepare
+from topicsum.twag.head_losses import PreparedRow, head_losses, prepare
 from topicsum.twag.heads import MOST_SENTENCES, Heads
 from topicsum.twag.outline import Outline, Step, TopicModel, make_outline
 from topicsum.twag.redundancy import is_redundant
@@ -30,7 +30,7 @@ from topicsum.twag.scheme import Scheme, load_scheme
 _FOCUS = 5.0  # added to the logits of the sentence that a step starts from
 _LEAST_KEPT = 0.5  # of the planned sentence's words
 _SHORTEST, _LONGEST = 8, 90  # tokens in a sentence
-_LESSONS_KEPT = 4096
+_ROWS_KEPT = 4096
 
 
 class PretrainedTWAGConfig(Seq2SeqConfig):
@@ -49,7 +49,7 @@ class PretrainedTWAG(Seq2Seq):
         super().__init__(config, vocabulary)
         self.schemes = {scheme.name: scheme for scheme in map(load_scheme, config.schemes)}
         self.heads = Heads(config.encoder_width, list(self.schemes.values()))
-        self._lesson = lru_cache(_LESSONS_KEPT)(self._prepare)
+        self._prepared = lru_cache(_ROWS_KEPT)(self._prepare)
 
     @classmethod
     def create(cls, config: Seq2SeqConfig, words: list[str]) -> Self:
@@ -64,7 +64,7 @@ class PretrainedTWAG(Seq2Seq):
 
     def outline(
         self,
-        sentences: Sequence[Sentence],
+        sentences: Sequence[Unit],
         side: str,
         domain: str | None = None,
         topic_model: TopicModel | None = None,
@@ -75,7 +75,7 @@ class PretrainedTWAG(Seq2Seq):
         evidence = self.evidence(sentences, side)
         return make_outline(self.heads, self.schemes, evidence, domain and domain.lower(), topic_model, most)
 
-    def evidence(self, sentences: Sequence[Sentence], side: str) -> Evidence:
+    def evidence(self, sentences: Sequence[Unit], side: str) -> Evidence:
         entity = entity_name(side)
         vectors = sentence_encoder(self.config.encoder)([entity, *(sentence.text for sentence in sentences)])
         return Evidence(sentences, vectors[1:], entity, vectors[0] * bool(entity))
@@ -114,13 +114,11 @@ class PretrainedTWAG(Seq2Seq):
 
     @torch.inference_mode()
     def _write_step(self, step: Step, memory: Memory, written: list[str], decoding: Decoding) -> str:
-        source = Source(
-            [step.text],
-            enough=lambda text: len(split_sentences(text)) > 1,
-            min_tokens=_SHORTEST,
-            own_words=self.config.frozen,
+        constraints = Constraints(
+            lambda text: len(split_sentences(text)) > 1, _SHORTEST, source_words_only=self.config.frozen
         )
-        (ids,) = self.continue_from(self.tokenize("".join(written[-1:]), 2 * _LONGEST), [source], [memory], decoding)
+        prompt = Prompt(Source([step.text]), memory, constraints)
+        (ids,) = self.continue_from(self.tokenize("".join(written[-1:]), 2 * _LONGEST), [prompt], decoding)
         text = next(iter(split_sentences(self.detokenize(ids))), "")
         # Only a fine-tuned decoder may reword. A frozen one invents when it does, so it may only shorten.
         own, planned = terms(text), terms(step.text)
@@ -132,33 +130,37 @@ class PretrainedTWAG(Seq2Seq):
     def write(self, sources: Sequence[Source], decoding: Decoding) -> list[str]:
         abstracts = []
         for source in sources:
-            sentences = read_sentences(source.passages)
+            sentences = read_units(source.passages)
             steps = self.outline(sentences, source.side).planned_steps if sentences else []
             abstracts.append(join_sentences(filter(None, self.write_steps(steps, decoding))))
         return abstracts
 
     def losses(self, sources: Sequence[Source]) -> dict[str, Tensor]:
-        lessons = [self._lesson(replace(s, passages=tuple(s.passages), labels=tuple(s.labels))) for s in sources]
-        terms = head_losses(self.heads, lessons, self.schemes)
+        prepared_rows = [
+            self._prepared(replace(s, passages=tuple(s.passages), labels=tuple(s.labels))) for s in sources
+        ]
+        terms = head_losses(self.heads, prepared_rows, self.schemes)
         taught = [
-            (source, lesson) for source, lesson in zip(sources, lessons, strict=True) if lesson.oracles is not None
+            (source, prepared)
+            for source, prepared in zip(sources, prepared_rows, strict=True)
+            if prepared.oracles is not None
         ]
         if taught and not self.config.frozen:
             terms["nll"] = torch.stack([self._writing_loss(*pair) for pair in taught]).mean().cpu()
         return {"total": torch.stack(list(terms.values())).sum()} | terms
 
-    def _prepare(self, source: Source) -> Lesson:
+    def _prepare(self, source: Source) -> PreparedRow:
         return prepare(source, sentence_encoder(self.config.encoder), self.schemes)
 
-    def _writing_loss(self, source: Source, lesson: Lesson) -> Tensor:
+    def _writing_loss(self, source: Source, prepared: PreparedRow) -> Tensor:
         """Teacher forcing, with each sentence attending by the topics of the source sentences that it overlaps."""
-        assert lesson.content and lesson.domain and lesson.oracles is not None
-        heads, evidence = self.heads.of(lesson.domain), lesson.content
+        assert prepared.content and prepared.domain and prepared.oracles is not None
+        heads, evidence = self.heads.of(prepared.domain), prepared.content
         topic_of = heads.detect(evidence)[evidence.paragraph_of]
-        mixtures = torch.zeros(len(lesson.oracles), len(heads.identity)).index_add(1, topic_of, lesson.oracles)
-        anchors = lesson.oracles.argmax(1).tolist()
+        mixtures = torch.zeros(len(prepared.oracles), len(heads.identity)).index_add(1, topic_of, prepared.oracles)
+        anchors = prepared.oracles.argmax(1).tolist()
         steps = [
-            Step(mixture, int(topic_of[anchor]), anchor, evidence.text.sentences[anchor].spoken)
+            Step(mixture, int(topic_of[anchor]), anchor, evidence.text.sentences[anchor].quotation)
             for mixture, anchor in zip(mixtures, anchors, strict=True)
         ]
         memory, biases = self.encode_groups(steps)

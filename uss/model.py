@@ -117,10 +117,10 @@ class USS(Seq2Seq):
         )
         return Memory(self.backbone.decoder.project([plain] * unguided + [nodes] * len(guide.layers)), bias, guide)
 
-    def remember(self, sources: Sequence[Source]) -> Memory:
+    def prefill(self, sources: Sequence[Source]) -> Memory:
         has_side = any(source.side or source.pictures is not None for source in sources)
         if self.gated and not (has_side or self.config.guide_without_side):
-            return super().remember(sources)
+            return super().prefill(sources)
         return self.guided_memory(sources, self.encode(sources))
 
     def read_out(self, decoded: Decoded) -> Tensor:
@@ -130,6 +130,8 @@ class USS(Seq2Seq):
         return self.output(torch.cat([decoded.states, decoded.extra[..., : -self.config.topics.count]], -1))
 
     def losses(self, sources: Sequence[Source]) -> dict[str, Tensor]:
+        if self.config.adapters and self.config.adapters.alone:
+            return super().losses(sources)
         config, encoding = self.config, self.encode(sources)
         prediction = self.predict_summaries(sources, self.guided_memory(sources, encoding))
         summaries = self.vocabulary.bags([source.summary for source in sources]).to(self.device)

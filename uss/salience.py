@@ -14,7 +14,7 @@ from topicsum.common.settings import Settings
 from topicsum.common.text import features
 from topicsum.common.text.embedding import ENGLISH, sentence_encoder
 from topicsum.common.text.features import SentenceFeatures
-from topicsum.common.text.prose import Sentence, read_sentences
+from topicsum.common.text.units import Unit, read_units
 from topicsum.common.text.vocabulary import Vocabulary, topic_words
 from topicsum.common.text.words import terms
 from topicsum.common.topics.neural import TopicConfig
@@ -168,10 +168,10 @@ class Salience(Model):
 
     def _read(self, source: Source) -> SentenceFeatures:
         """The passages as one document, so that the model learns to find where a subject starts and ends."""
-        passages = [read_sentences([passage]) for passage in source.passages]
+        passages = [read_units([passage]) for passage in source.passages]
         encoder = sentence_encoder(self.config.encoder)
         vectors = torch.cat([encoder.stored([sentence.text for sentence in passage]) for passage in passages])
-        flat: list[Sentence] = [sentence for passage in passages for sentence in passage]
+        flat: list[Unit] = [sentence for passage in passages for sentence in passage]
         return SentenceFeatures([sentence._replace(position=place) for place, sentence in enumerate(flat)], vectors)
 
     def _cue(self, source: Source, vector: Tensor) -> Cue | None:

@@ -1,27 +1,21 @@
 """Finds the names and numbers in a text that its sources lack."""
 
-import unicodedata
 from collections.abc import Iterable
 from itertools import pairwise
 
 import regex
 
+from topicsum.common.text.english import MAGNITUDES, NUMBER_WORDS, STOP_WORDS
 from topicsum.common.text.sentences import split_sentences
-from topicsum.common.text.words import CJK, STOP_WORDS, one_line, stems
+from topicsum.common.text.words import CJK, one_line, stems
 
-_TOKEN = regex.compile(rf"\d+(?:[.,:]\d+)*|(?:\p{{Lu}}\.){{2,}}|[[\p{{L}}\p{{M}}]--[{CJK}]]+", regex.V1)
-_THOUSANDS = regex.compile(r"(?<=\d),(?=\d{3}(?!\d))")
-_SPELLED = regex.findall(
-    r"\w+",
-    """two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen
-    eighteen nineteen twenty""",
+_TOKEN = regex.compile(
+    rf"\d+(?:[.,:]\d+)*(?:\^-?\d+|[⁻⁰¹²³⁴-⁹]+)?"
+    rf"|(?:\p{{Lu}}\.){{2,}}|[[\p{{L}}\p{{M}}]--[{CJK}]]+",
+    regex.V1,
 )
-_NUMBER_WORDS = {word: str(value) for value, word in enumerate(_SPELLED, 2)}
-_NUMBER_WORDS |= {
-    word: f"{tens}0"
-    for tens, word in enumerate(("thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"), 3)
-}
-_MAGNITUDES = frozenset(("dozen", "hundred", "thousand", "million", "billion", "trillion", "percent"))
+_SPACED_THOUSANDS = regex.compile(r"\b\d{1,3}(?:, \d{3})+\b")  # as tokenized text has them
+_THOUSANDS = regex.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 
 
 class Facts:
@@ -35,7 +29,7 @@ class Facts:
             tokens = _TOKEN.findall(one_line(source).replace("%", " percent").replace("per cent", "percent"))
             key_of = {token: _key(token) for token in set(tokens)}
             keys = [key_of[token] for token in tokens]
-            self._words.update(keys)
+            self._words.update(keys, (number.replace(", ", "") for number in _SPACED_THOUSANDS.findall(source)))
             self._pairs.update(pairwise(keys))
             # A middle name or an initial may be left out of a name.
             self._pairs.update((a, c) for a, b, c in zip(keys, tokens[1:], keys[2:], strict=False) if b[0].isupper())
@@ -50,7 +44,7 @@ class Facts:
         previous = None  # the token before, if it is part of a name or number
         for place, match in enumerate(_TOKEN.finditer(sentence)):
             token, key = match[0], _key(match[0])
-            is_number = key[0].isdigit() or key.removesuffix("s") in _MAGNITUDES
+            is_number = key[0].isdigit() or key.removesuffix("s") in MAGNITUDES
             opens = place == 0 or sentence[max(0, match.start() - 2) : match.start()].strip() in ('"', "“", ":", "'")
             ordinary = (key in STOP_WORDS and not token[1:].isupper()) or (
                 opens and set(stems(token)) <= self._common_stems
@@ -62,7 +56,7 @@ class Facts:
                 missing.append(token)
             elif previous and sentence[previous.end() : match.start()] == " ":
                 earlier = _key(previous[0])
-                one_item = key in _MAGNITUDES if earlier[0].isdigit() else not is_number and not key.endswith("day")
+                one_item = key in MAGNITUDES if earlier[0].isdigit() else not is_number and not key.endswith("day")
                 if one_item and earlier in self._words and (earlier, key) not in self._pairs:
                     missing.append(f"{previous[0]} {token}")
             previous = match
@@ -72,5 +66,5 @@ class Facts:
 def _key(token: str) -> str:
     if token[0].isdigit():
         return _THOUSANDS.sub("", token)
-    plain = unicodedata.normalize("NFKC", token).lower().replace(".", "")
-    return _NUMBER_WORDS.get(plain, plain)
+    plain = token.lower().replace(".", "")
+    return NUMBER_WORDS.get(plain, plain)

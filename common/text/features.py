@@ -11,16 +11,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from topicsum.common.text.prose import Sentence
+from topicsum.common.text.english import NEEDS_CONTEXT, PERSONAL
 from topicsum.common.text.sentences import ends_sentence, split_sentences
+from topicsum.common.text.units import Unit
 from topicsum.common.text.words import count_words, stems, terms
 
 FORM_FEATURES, CONTENT_FEATURES, POSITION_FEATURES, SIDE_FEATURES, MATCH_FEATURES = 9, 6, 6, 13, 5
 
-NEEDS_CONTEXT = regex.compile(
-    r"(?:(?:But|And|So|Then|Now),? )?(?:He|She|They|It|His|Her|Their|Its|This|That|These|Those)\b", regex.I
-)
-_PERSONAL = regex.compile(r"\b(?:I|[Ww]e|[Yy]ou|[Mm]y|[Oo]ur|[Yy]our)\b")
 _CAPITALIZED = regex.compile(r" \p{Lu}")
 _DIGITS = regex.compile(r"\d+")
 _REACHES = (1, 4, 12)  # sentences, over which relevance spreads to neighbours
@@ -29,7 +26,7 @@ _REACHES = (1, 4, 12)  # sentences, over which relevance spreads to neighbours
 class SentenceFeatures:
     """Each method gives [sentences, features], and takes time in proportion to the text."""
 
-    def __init__(self, sentences: Sequence[Sentence], vectors: Tensor) -> None:
+    def __init__(self, sentences: Sequence[Unit], vectors: Tensor) -> None:
         self.sentences, self.vectors = sentences, vectors
         self.stems = [set(stems(sentence.text)) for sentence in sentences]
         self.spread = Counter(stem for group in self.stems for stem in group)
@@ -45,7 +42,7 @@ class SentenceFeatures:
                     ends_sentence(text),
                     text.endswith("?"),
                     text[0] in "\"'“‘",
-                    bool(NEEDS_CONTEXT.match(text)) + 0.5 * bool(_PERSONAL.search(text)),
+                    bool(NEEDS_CONTEXT.match(text)) + 0.5 * bool(PERSONAL.search(text)),
                     min(1, 2 * len(_CAPITALIZED.findall(text)) / max(length, 1)),
                     min(len(_DIGITS.findall(text)), 3) / 3,
                 )
@@ -61,9 +58,9 @@ class SentenceFeatures:
         ).float()
         density = repeated / torch.tensor([len(group) + 2 for group in self.stems])
         size = torch.full_like(centrality, min(math.log(len(centrality)), 6) - 3.5)
-        near = (self.vectors * functional.normalize(_smooth(self.vectors, 4) - self.vectors / 9)).sum(1)
+        near = (self.vectors * functional.normalize(smoothed(self.vectors, 4) - self.vectors / 9)).sum(1)
         return torch.stack(
-            [2 * centrality, _standard(centrality), _standard(repeated), _standard(density), near, size], 1
+            [2 * centrality, standardized(centrality), standardized(repeated), standardized(density), near, size], 1
         )
 
     def position(self) -> Tensor:
@@ -96,9 +93,9 @@ class SentenceFeatures:
         feedback = self.vectors @ functional.normalize((15 * similarity).softmax(0) @ self.vectors, dim=0)
         weight = self.lengths.clamp_max(12)[:, None]
         pair = torch.stack([similarity, overlap], 1)
-        nearby = [_standard(_smooth(pair * weight, reach) / _smooth(weight, reach)) for reach in _REACHES]
-        own = [2 * similarity, 4 * (similarity - similarity.max()), _standard(similarity), 2 * overlap]
-        own += [_standard(overlap), 2 * feedback, _standard(feedback)]
+        nearby = [standardized(smoothed(pair * weight, reach) / smoothed(weight, reach)) for reach in _REACHES]
+        own = [2 * similarity, 4 * (similarity - similarity.max()), standardized(similarity), 2 * overlap]
+        own += [standardized(overlap), 2 * feedback, standardized(feedback)]
         found = sum(stem in self.spread for stem in wanted) / max(len(wanted), 1)
         best = similarity.topk(min(5, len(similarity))).values
         match = [4 * best[0], 4 * best.mean(), 4 * similarity.mean(), found, math.log1p(len(wanted)) / 2]
@@ -123,11 +120,11 @@ def grams(text: str) -> set[object]:
     return {*stems(text), *pairwise(terms(text))}
 
 
-def _standard(values: Tensor) -> Tensor:
+def standardized(values: Tensor) -> Tensor:
     return ((values - values.mean(0)) / (values.std(0, correction=0) + 1e-3)).clamp(-4, 6) / 2
 
 
-def _smooth(values: Tensor, reach: int) -> Tensor:
+def smoothed(values: Tensor, reach: int) -> Tensor:
     """A moving average along the sentences, with zeros beyond the ends."""
     padded = np.pad(values.numpy().astype(np.float64), ((reach + 1, reach), (0, 0))).cumsum(0)
     return torch.from_numpy((padded[2 * reach + 1 :] - padded[: -2 * reach - 1]) / (2 * reach + 1)).float()

@@ -1,39 +1,9 @@
 """Tells which language a text is in."""
 
-from topicsum.common.text.words import STOP_WORDS, terms
+from topicsum.common.text.english import ALSO_FOREIGN, STOP_WORDS
+from topicsum.common.text.words import terms
 
 _SAMPLE = 1000  # characters, taken from each of the start, the middle and the end
-_ALSO_FOREIGN = frozenset(
-    [
-        "a",
-        "also",
-        "am",
-        "an",
-        "as",
-        "d",
-        "do",
-        "her",
-        "i",
-        "in",
-        "is",
-        "m",
-        "me",
-        "no",
-        "on",
-        "or",
-        "per",
-        "re",
-        "s",
-        "so",
-        "t",
-        "to",
-        "um",
-        "ve",
-        "via",
-        "was",
-        "we",
-    ]
-)
 
 
 def detect_language(text: str) -> str:
@@ -42,7 +12,7 @@ def detect_language(text: str) -> str:
     sample = text if len(text) <= 3 * _SAMPLE else text[:_SAMPLE] + text[middle : middle + _SAMPLE] + text[-_SAMPLE:]
     words = terms(sample)
     # Plain English is told by its function words, which saves loading the identifier's model.
-    if sum(word in STOP_WORDS and word not in _ALSO_FOREIGN for word in words) > 0.18 * len(words):
+    if sum(word in STOP_WORDS and word not in ALSO_FOREIGN for word in words) > 0.18 * len(words):
         return "en"
 
     import py3langid

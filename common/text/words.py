@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 import regex
 
+from topicsum.common.text.english import STOP_WORDS
+
 # Chinese and Japanese are written without spaces, so each character counts as a word.
 CJK = r"\p{Han}\p{Hiragana}\p{Katakana}"
 # Thai, Lao, Khmer and Burmese have no spaces either; four letters are about a word.
@@ -16,28 +18,8 @@ _TERM = regex.compile(rf"[{CJK}]|(?:[{_UNSPACED}]\p{{M}}*)|[[\p{{L}}\p{{N}}\p{{M
 _CJK_LINE_BREAK = regex.compile(rf"(?<=[{CJK}，、。])\s*\n\s*(?=[{CJK}，、。])")
 _CAPITALIZED = regex.compile(r"\b\p{Lu}\w+")
 _COLOUR_CODE = regex.compile(r"\x1b\[[\d;]*m")
-_INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0xFEFF, 0x2060, *range(9), *range(14, 28)])
-
-STOP_WORDS = frozenset(
-    regex.findall(
-        r"\w+",
-        """a about above according across after again against all almost along already also although always am among
-        an and another any anyone anything are aren around as at be became because become been before being below
-        between both but by can cannot could couldn d despite did didn do does doesn doing don down during each either
-        else even ever every everyone few for from further get gets got had hadn has hasn have haven having he her here
-        hers herself him himself his how however i if in including instead into is isn it its itself just later least
-        less like ll m made make many may me meanwhile might more most much must my myself neither never no none nor
-        not nothing now of off often oh ok okay on once one only onto or other others our ours out over own per
-        perhaps quite rather re really s said same say says several she should shouldn since so some someone something
-        still such t than that the their theirs them themselves then there therefore these they this those though
-        through thus to too toward towards uh um under unless until up upon us ve very via was wasn we well were weren
-        what whatever when where whether which while who whom whose why will with within without would wouldn yeah yes
-        yet you your yours""",
-    )
-)
-
-
-REPORTING_WORDS = frozenset(("tell", "tells", "told", "asked", "includes"))
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_PLAIN = dict.fromkeys([0xAD, 0x200B, 0xFEFF, 0x2060, *range(9), *range(14, 28)]) | _LIGATURES
 
 
 def word_spans(text: str) -> list[tuple[int, int]]:
@@ -94,4 +76,4 @@ def one_line(text: str) -> str:
         text = _COLOUR_CODE.sub("", text)
     if "\n" in text:
         text = _CJK_LINE_BREAK.sub("", text)
-    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
+    return " ".join(unicodedata.normalize("NFC", text.translate(_PLAIN)).split())

@@ -14,10 +14,12 @@ from topicsum.common.transformer.layers import (
     BulkLinear,
     FeedForward,
     InputLayer,
+    Project,
     TransformerShape,
     attend,
     merge_heads,
     split_heads,
+    unadapted,
 )
 from topicsum.common.transformer.shortlist import Shortlist
 
@@ -41,6 +43,8 @@ class Memory:
     bias: Tensor  # [B, 1, 1, N]
     guide: Guide | None = None
     shortlist: Shortlist | None = None
+    adapters: Sequence[Project] = ()
+    """For each layer. Memories that are decoded together have the same."""
 
     def __len__(self) -> int:
         return len(self.bias)
@@ -78,25 +82,27 @@ class DecoderLayer(nn.Module):
         self.feed_forward = FeedForward(shape)
 
     def forward(self, state: Tensor, causal: Tensor, memories: Sequence[Memory], cache: CacheView | None) -> Decoded:
-        query, keys, values = split_heads(self.qkv(state), self.heads, 3)
+        project = memories[0].adapters[self.index] if memories[0].adapters else unadapted
+        query, keys, values = split_heads(project("qkv", self.qkv, state), self.heads, 3)
         if cache is not None:
             slots = cache.positions[:, None, :, None].expand_as(keys)
             keys = cache.store[self.index, 0].scatter_(2, slots, keys)
             values = cache.store[self.index, 1].scatter_(2, slots, values)
-        state = self.norm.merge(state, self.out(merge_heads(attend(query, keys, values, causal))))
+        state = self.norm.merge(state, project("out", self.out, merge_heads(attend(query, keys, values, causal))))
 
-        context, residual, extra = self._cross_attend(state, memories)
-        update = self.cross_out(context)
+        context, residual, extra = self._cross_attend(state, project("cross_query", self.cross_query, state), memories)
+        assert context is not None
+        update = project("cross_out", self.cross_out, context)
         state = self.cross_norm.merge(state, update if residual is None else update + residual)
-        return Decoded(self.feed_forward(state), extra)
+        return Decoded(self.feed_forward(state, project), extra)
 
-    def _cross_attend(self, state: Tensor, memories: Sequence[Memory]) -> list[Tensor | None]:
+    def _cross_attend(self, state: Tensor, query: Tensor, memories: Sequence[Memory]) -> list[Tensor | None]:
         if len(memories) == 1 and len(memories[0]) == len(state):
-            return list(memories[0].attend(self.index, state, self.cross_query(state)))
+            return list(memories[0].attend(self.index, state, query))
         # The beams of a document share its memory, so they are laid side by side along T.
         sizes = [len(memory) for memory in memories]
         by_document = state.reshape(sum(sizes), -1, state.shape[-1])
-        groups = zip(memories, by_document.split(sizes), self.cross_query(by_document).split(sizes), strict=True)
+        groups = zip(memories, by_document.split(sizes), query.reshape(by_document.shape).split(sizes), strict=True)
         attended = [memory.attend(self.index, rows, query) for memory, rows, query in groups]
 
         def joined(parts: Sequence[Tensor | None]) -> Tensor | None:

@@ -1,6 +1,6 @@
 """The parts that the encoder and the decoder share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 from pydantic import Field, PositiveInt, model_validator
@@ -11,6 +11,8 @@ from topicsum.common.settings import Settings
 
 # Finite, so that a row with nothing to attend to gives numbers and not NaN.
 MASKED = -1e9
+_BATCH_TOKENS = 512  # few enough for the activations to stay in the CPU's cache
+_WIDTH_STEP = 8  # oneDNN compiles a kernel for each new shape
 
 
 class TransformerShape(Settings):
@@ -73,6 +75,14 @@ class AddNorm(nn.LayerNorm):
         return self.forward(state + update)
 
 
+Project = Callable[[str, nn.Module, Tensor], Tensor]
+"""Applies a named linear layer, which is where adapters come in."""
+
+
+def unadapted(name: str, layer: nn.Module, state: Tensor) -> Tensor:
+    return layer(state)
+
+
 class FeedForward(nn.Module):
     def __init__(self, shape: TransformerShape) -> None:
         super().__init__()
@@ -80,8 +90,8 @@ class FeedForward(nn.Module):
         self.down = BulkLinear(shape.feed_forward, shape.width)
         self.norm = AddNorm(shape)
 
-    def forward(self, state: Tensor) -> Tensor:
-        return self.norm.merge(state, self.down(functional.gelu(self.up(state))))
+    def forward(self, state: Tensor, project: Project = unadapted) -> Tensor:
+        return self.norm.merge(state, project("down", self.down, functional.gelu(project("up", self.up, state))))
 
 
 def split_heads(projected: Tensor, heads: int, parts: int = 1) -> tuple[Tensor, ...]:
@@ -118,6 +128,20 @@ def pad(rows: Sequence[Tensor], device: torch.device) -> tuple[Tensor, Tensor]:
     padded = nn.utils.rnn.pad_sequence(list(rows), batch_first=True).to(device)
     lengths = torch.tensor([len(row) for row in rows], device=device)
     return padded, torch.arange(padded.shape[1], device=device) < lengths[:, None]
+
+
+def by_length(rows: Sequence[Sequence[int]], run: Callable[[list[int], Tensor, Tensor], Tensor]) -> Tensor:
+    """`run(row numbers, ids [B, N], mask)` on batches of rows of like length. The results are in the rows' order."""
+    order = sorted(range(len(rows)), key=lambda row: -len(rows[row]))
+    results, done = [], 0
+    while done < len(order):
+        width = -(-len(rows[order[done]]) // _WIDTH_STEP) * _WIDTH_STEP
+        batch = order[done : done + max(1, _BATCH_TOKENS // width)]
+        batch = [row for row in batch if row == batch[0] or len(rows[row]) > 0.7 * width - _WIDTH_STEP]
+        ids, mask = pad_ids([[0] * width, *(rows[row] for row in batch)], torch.device("cpu"))
+        results.append(run(batch, ids[1:], mask[1:]))
+        done += len(batch)
+    return torch.cat(results)[torch.tensor(order).argsort()]
 
 
 def pad_ids(rows: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:

@@ -1,14 +1,15 @@
-"""Translates BART and BERT checkpoints into this package's shapes and weight names."""
+"""Translates BART, BERT and DeBERTa checkpoints into this package's shapes and weight names."""
 
 import json
 from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch.nn import functional
 
 from topicsum.common.errors import InputError, blame
 from topicsum.common.hub import model_file
-from topicsum.common.transformer.layers import TransformerShape
+from topicsum.common.transformer.layers import TransformerShape, split_heads
 from topicsum.common.transformer.loading import Weights
 
 _BART_POSITION_OFFSET = 2
@@ -36,6 +37,7 @@ _BERT_LAYER = {
     "feed_forward.down": ("output.dense",),
     "feed_forward.norm": ("output.LayerNorm",),
 }
+_DEBERTA_LAYER = _BERT_LAYER | {"qkv": tuple(f"attention.self.{part}_proj" for part in ("query", "key", "value"))}
 
 
 def read_config(model: str, *model_types: str) -> dict[str, Any]:
@@ -44,7 +46,8 @@ def read_config(model: str, *model_types: str) -> dict[str, Any]:
         config = json.loads(path.read_bytes())
     if config.get("model_type") not in model_types:
         raise InputError(f"{model}: a {' or '.join(model_types)} model is needed, not {config.get('model_type')}")
-    if config.get("activation_function", config.get("hidden_act")) != "gelu" or config.get("scale_embedding"):
+    activation = config.get("activation_function") or config.get("hidden_act") or config.get("feed_forward_proj")
+    if activation not in ("gelu", "gated-gelu") or config.get("scale_embedding"):
         raise InputError(f"{model}: only models with GELU and unscaled embeddings can be loaded")
     return dict(config)
 
@@ -96,6 +99,25 @@ def bert_weights(stored: Weights, positions: int = 0) -> Weights:
         **_stacked(stored, "encoder.input.norm", ["embeddings.LayerNorm"]),
         **_layers(stored, "encoder.layers", "encoder.layer", _BERT_LAYER),
     }
+
+
+def deberta_weights(stored: Weights, shape: TransformerShape) -> Weights:
+    stored = {name.removeprefix("deberta."): tensor.float() for name, tensor in stored.items()}
+    weights = {
+        "source_tokens.weight": stored["embeddings.word_embeddings.weight"],
+        **_stacked(stored, "encoder.norm", ["embeddings.LayerNorm"]),
+        **_layers(stored, "encoder.layers", "encoder.layer", _DEBERTA_LAYER),
+    }
+    norm = stored["encoder.LayerNorm.weight"], stored["encoder.LayerNorm.bias"]
+    distances = functional.layer_norm(stored["encoder.rel_embeddings.weight"], [shape.width], *norm, shape.norm_eps)
+    for layer in (f"encoder.layers.{index}" for index in range(shape.layers)):
+        projected = functional.linear(distances[None], weights[f"{layer}.qkv.weight"], weights[f"{layer}.qkv.bias"])
+        queries, keys, _ = split_heads(projected, shape.heads, 3)
+        weights |= {
+            f"{layer}.distance_queries": queries[0].contiguous(),
+            f"{layer}.distance_keys": keys[0].contiguous(),
+        }
+    return weights
 
 
 def _layers(stored: Weights, ours: str, theirs: str, names: dict[str, Any]) -> Weights:

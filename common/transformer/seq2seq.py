@@ -17,16 +17,17 @@ from torch.nn import functional
 from topicsum.common.files import digest, file_identity
 from topicsum.common.hub import WEIGHTS, model_file
 from topicsum.common.media.encoder import VisionConfig
-from topicsum.common.model import Model, Source
+from topicsum.common.model import Constraints, Model, Source
 from topicsum.common.search import Decoding, Task, search
 from topicsum.common.settings import Settings
 from topicsum.common.tensor_cache import cached_tensors
 from topicsum.common.text.vocabulary import Vocabulary, load_tokenizer
 from topicsum.common.text.words import CJK, one_line
+from topicsum.common.transformer.adapters import AdapterConfig, LayerAdapters
 from topicsum.common.transformer.backbone import Architecture, Backbone
 from topicsum.common.transformer.decoder import CacheView, Decoded, Memory
 from topicsum.common.transformer.graphed import GraphedStepper
-from topicsum.common.transformer.layers import TransformerShape, mask_bias, pad, pad_ids
+from topicsum.common.transformer.layers import Project, TransformerShape, mask_bias, pad, pad_ids
 from topicsum.common.transformer.loading import Precision
 from topicsum.common.transformer.shortlist import Shortlist, free_tokens, source_tokens
 from topicsum.common.transformer.stepper import TransformerStepper
@@ -42,6 +43,8 @@ class Seq2SeqConfig(Settings):
     """A BART, or a BERT that gets a fresh decoder. A Hub id or a folder."""
     frozen: bool = False
     """Keep the backbone's pretrained weights as they are."""
+    adapters: AdapterConfig | None = None
+    """Low-rank adapters on the decoder. With `frozen`, a checkpoint stores them and not the backbone."""
     from_scratch: bool = False
     """Take only the backbone's shape and tokenizer."""
     decoder: TransformerShape = TransformerShape()
@@ -60,6 +63,12 @@ class Nodes(NamedTuple):
     mask: Tensor  # [B, N]
 
 
+class Prompt(NamedTuple):
+    source: Source
+    memory: Memory
+    constraints: Constraints
+
+
 class Prediction(NamedTuple):
     loss: Tensor
     decoded: Decoded  # [B, T, ...], at the positions that predict the summary and its end
@@ -76,6 +85,8 @@ class Seq2Seq(Model):
         assert config.architecture is not None
         self.architecture = config.architecture
         self.backbone = Backbone(config.architecture)
+        shape, adapters = self.architecture.decoder, config.adapters
+        self.adapters = nn.ModuleList([LayerAdapters(shape, adapters) for _ in range(shape.layers)] if adapters else [])
 
     @classmethod
     def create(cls, config: Seq2SeqConfig, words: list[str]) -> Self:
@@ -95,17 +106,23 @@ class Seq2Seq(Model):
         if self.config.frozen:
             for part in self.backbone.pretrained_parts():
                 part.requires_grad_(False).eval()
+        if self.config.adapters and self.config.adapters.alone:
+            for part in set(self.children()) - {self.adapters}:
+                part.requires_grad_(False).eval()
         return self
+
+    def _projections(self) -> list[Project]:
+        return [layer.project for layer in self.adapters if isinstance(layer, LayerAdapters)]
 
     def pretrained_parameters(self) -> Iterable[nn.Parameter]:
         parts = [] if self.config.from_scratch else self.backbone.pretrained_parts()
         return [parameter for part in parts for parameter in part.parameters()]
 
-    def borrowed(self) -> str | None:
+    def frozen_child(self) -> str | None:
         return "backbone" if self.config.frozen and self.architecture.is_bart and not self.config.from_scratch else None
 
-    def load_borrowed(self, precision: Precision) -> None:
-        if not self.borrowed():
+    def load_frozen_child(self, precision: Precision) -> None:
+        if not self.frozen_child():
             return
         key = file_identity(model_file(self.config.backbone, WEIGHTS))
         if precision == "int8" and (loaded := _INT8_BACKBONES.get(key)):
@@ -160,7 +177,7 @@ class Seq2Seq(Model):
     def plain_memory(self, nodes: Tensor, bias: Tensor) -> Memory:
         return Memory(self.backbone.decoder.project([nodes] * self.architecture.decoder.layers), bias)
 
-    def remember(self, sources: Sequence[Source]) -> Memory:
+    def prefill(self, sources: Sequence[Source]) -> Memory:
         """Encode the sources for the decoder."""
         document = self.encode_ids([self.document_ids(source) for source in sources])
         return self.plain_memory(document.states, self.document_bias(sources, document.mask))
@@ -196,6 +213,7 @@ class Seq2Seq(Model):
         """Teacher forcing, with the label-smoothed negative log-likelihood."""
         prefix = self.architecture.prefix
         ids, mask = pad_ids([self.summary_ids(source) for source in sources], self.device)
+        memory = replace(memory, adapters=self._projections())
         states, extra = self.backbone.decoder(self.backbone.tokens.embed(ids[:, :-1]), [memory])
         decoded = Decoded(states[:, len(prefix) - 1 :], None if extra is None else extra[:, len(prefix) - 1 :])
         targets, mask = ids[:, len(prefix) :], mask[:, len(prefix) :]
@@ -204,17 +222,25 @@ class Seq2Seq(Model):
         return Prediction(loss, decoded, targets, mask)
 
     def losses(self, sources: Sequence[Source]) -> dict[str, Tensor]:
-        return {"total": self.predict_summaries(sources, self.remember(sources)).loss}
+        return {"total": self.predict_summaries(sources, self.prefill(sources)).loss}
+
+    def write(self, sources: Sequence[Source], decoding: Decoding) -> list[str]:
+        return self.write_within(sources, [Constraints()] * len(sources), decoding)
 
     @torch.inference_mode()
-    def write(self, sources: Sequence[Source], decoding: Decoding) -> list[str]:
-        memories = [self.remember([source]) for source in sources]
-        return [self.detokenize(ids) for ids in self.continue_from([], sources, memories, decoding)]
+    def write_within(
+        self, sources: Sequence[Source], constraints: Sequence[Constraints], decoding: Decoding
+    ) -> list[str]:
+        texts = [""] * len(sources)
+        for adapted in {own.adapted for own in constraints}:
+            rows = [row for row, own in enumerate(constraints) if own.adapted == adapted]
+            prompts = [Prompt(sources[row], self.prefill([sources[row]]), constraints[row]) for row in rows]
+            for row, ids in zip(rows, self.continue_from([], prompts, decoding), strict=True):
+                texts[row] = self.detokenize(ids)
+        return texts
 
-    def continue_from(
-        self, written: list[int], sources: Sequence[Source], memories: Sequence[Memory], decoding: Decoding
-    ) -> list[list[int]]:
-        """For each source, the tokens that follow `written`."""
+    def continue_from(self, written: list[int], prompts: Sequence[Prompt], decoding: Decoding) -> list[list[int]]:
+        """For each prompt, the tokens that follow `written`. All are adapted, or none."""
         architecture = self.architecture
         prefix = [*architecture.prefix, *written]
         longest = min(decoding.max_tokens or self.config.summary_tokens, architecture.decoder.positions - len(prefix))
@@ -224,18 +250,22 @@ class Seq2Seq(Model):
 
         tasks = [
             Task(
-                shortest=max(decoding.min_tokens, source.min_tokens),
+                shortest=max(decoding.min_tokens, constraints.min_tokens),
                 longest=longest,
                 source=self.document_ids(source)[1:],
-                enough=on_tokens(source.enough),
+                enough=on_tokens(constraints.enough),
                 banned=architecture.banned,
-                copy_bonus=source.copy_bonus,
+                copy_bonus=constraints.copy_bonus,
             )
-            for source in sources
+            for source, _, constraints in prompts
         ]
         memories = [
-            replace(memory, shortlist=self.shortlist(source.text)) if source.own_words else memory
-            for memory, source in zip(memories, sources, strict=True)
+            replace(
+                memory,
+                shortlist=self.shortlist(f"{source.text} {own.extra_words}") if own.source_words_only else None,
+                adapters=self._projections() if own.adapted else (),
+            )
+            for source, memory, own in prompts
         ]
         capacity = len(prefix) + longest + decoding.draft
         stepper_class = GraphedStepper if self.device.type == "cuda" else TransformerStepper

@@ -7,7 +7,8 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
-from topicsum.common.text.words import REPORTING_WORDS, STOP_WORDS, inflections
+from topicsum.common.text.english import REPORTING_WORDS, STOP_WORDS
+from topicsum.common.text.words import inflections
 
 _WORD = regex.compile(r"\w+")
 _GLUE = """. , ; : ? ! " ' ( ) - 's 't ." ," .' ,' """

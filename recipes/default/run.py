@@ -9,8 +9,9 @@ import torch
 import typer
 
 from recipes.default.corpus import Corpus
+from recipes.default.ranker_stage import train_ranker
 from recipes.default.twag_stages import train_twag
-from recipes.default.uss_stages import train_salience, train_writer
+from recipes.default.uss_stages import RANKER_ARTICLES, train_adapters, train_salience, train_writer
 from topicsum.cli.errors import run_command
 from topicsum.common.checkpoint import load_checkpoint, write_checkpoint
 from topicsum.common.data.dataset import Dataset
@@ -27,14 +28,16 @@ def ship(checkpoint: Path, target: Path) -> None:
 
 
 def main(
-    data: Annotated[Path, typer.Argument(help="Holds cnn, scitldr, wikipedia-*, web-pages and dishes.")],
+    data: Annotated[Path, typer.Argument(help="The folder of data sets that README.md describes.")],
     work: Path = Path("runs/default"),
     weights: Path = SHIPPED,
 ) -> None:
     corpus = Corpus(data)
     salience = train_salience(corpus, work)
     ship(salience, weights / "salience")
-    ship(train_writer(corpus, work, salience), weights / "uss")
+    ranker = train_ranker(corpus, work, salience, RANKER_ARTICLES)
+    ship(ranker, weights / "ranker")
+    ship(train_adapters(corpus, work, train_writer(corpus, work, salience, ranker)), weights / "uss")
     ship(train_twag(corpus, work), weights / "twag")
     stories = Dataset(data / "cnn" / "train.jsonl.gz")
     scores = [round(score, 3) for score in topic_report(salience, stories).coherence or ()]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from topicsum.common.text.embedding import ENGLISH, sentence_encoder
-from topicsum.common.text.prose import read_sentences
 from topicsum.common.text.sentences import split_sentences
+from topicsum.common.text.units import read_units
 from topicsum.common.text.words import content_terms, stems
 
 Row = dict[str, Any]
@@ -82,7 +82,7 @@ class SideMaker:
 
     def passage(self, text: str) -> list[str]:
         """A sentence or a few from anywhere: people also ask about what an editor left out."""
-        sentences = [sentence.text for sentence in read_sentences([text])]
+        sentences = [sentence.text for sentence in read_units([text])]
         sentences = [sentence for sentence in sentences if len(sentence.split()) > 7] or sentences
         start = self.random.randrange(len(sentences))
         return sentences[start : start + self.random.choice((1, 2, 2, 3))]
@@ -100,7 +100,7 @@ class SideMaker:
     def dish_row(self, dish: Row, others: Sequence[Row]) -> Row:
         other, lookalike = self.random.sample([other for other in others if other is not dish], 2)
         documents = self.random.sample([dish["document"], other["document"]], 2)
-        sentences = [sentence.text for sentence in read_sentences([dish["document"]])]
+        sentences = [sentence.text for sentence in read_units([dish["document"]])]
         steps = [sentence for sentence in sentences[1:] if len(sentence.split()) > 6]
         target = [sentences[0], *self.random.sample(steps, min(4, len(steps)))]
         side = dish["summary"] + self.random.choice(("", f", {lookalike['summary']}"))

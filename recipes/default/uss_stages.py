@@ -1,4 +1,4 @@
-"""Trains the default USS in three stages: topics, sentence salience, and the parts around the frozen writer."""
+"""Trains the default USS in stages: topics, salience, the parts around the frozen writer, and its adapters."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -9,19 +9,21 @@ from torch.nn import functional
 
 from recipes.default.corpus import Corpus
 from recipes.default.sides import Row, SideMaker
+from recipes.default.speech_rows import speech_rows
 from recipes.experiment import write_once
 from topicsum.common.checkpoint import load_checkpoint, write_checkpoint
 from topicsum.common.files import atomic
 from topicsum.common.media.encoder import ImageEncoder
 from topicsum.common.text.embedding import ENGLISH, sentence_encoder
-from topicsum.common.text.prose import read_sentences
+from topicsum.common.text.units import read_units
 from topicsum.common.text.vocabulary import Vocabulary, topic_words
 from topicsum.kinds import class_of
-from topicsum.pipeline.draft import Job
-from topicsum.pipeline.length import DEFAULT_WORDS, Length
+from topicsum.pipeline.length import DEFAULT_WORDS
 from topicsum.pipeline.material import Material
-from topicsum.pipeline.plan import plan_windows
-from topicsum.pipeline.select import Selector
+from topicsum.pipeline.records import Request
+from topicsum.pipeline.select.selector import Selector
+from topicsum.pipeline.settings import PipelineSettings, VerificationSettings
+from topicsum.pipeline.write.passages import passages_of
 from topicsum.training.run import train
 from topicsum.uss.image_bridge import label_names
 from topicsum.uss.salience import Salience
@@ -30,6 +32,7 @@ HERE = Path(__file__).parent
 
 SALIENCE_ROWS, SALIENCE_ARTICLES = 12_000, 3000
 WRITER_ROWS = 1000
+RANKER_ARTICLES = slice(4500, None)
 
 
 def train_topics(corpus: Corpus, work: Path) -> Path:
@@ -51,11 +54,16 @@ def train_salience(corpus: Corpus, work: Path, name: str = "salience", overrides
     return bridged
 
 
-def train_writer(corpus: Corpus, work: Path, salience: Path) -> Path:
+def train_writer(corpus: Corpus, work: Path, salience: Path, ranker: Path) -> Path:
     topics = train_topics(corpus, work)
     made = _made_rows(corpus, topics, slice(SALIENCE_ARTICLES, None), WRITER_ROWS)
-    data = write_once(work / "writer.jsonl", _windows(made, Selector(salience)))
+    data = write_once(work / "writer.jsonl", _windows(made, salience, ranker))
     return train(HERE / "writer.yaml", [f"output={work / 'writer'}", f"data.train={data}", f"init={topics}"])
+
+
+def train_adapters(corpus: Corpus, work: Path, writer: Path) -> Path:
+    data = write_once(work / "speech.jsonl", speech_rows(corpus, VerificationSettings().entailment_model))
+    return train(HERE / "adapters.yaml", [f"output={work / 'adapters'}", f"data.train={data}", f"init={writer}"])
 
 
 def _topic_rows(corpus: Corpus) -> Iterator[Row]:
@@ -81,14 +89,17 @@ def _made_rows(corpus: Corpus, topics: Path, articles: slice, count: int) -> Ite
     )
 
 
-def _windows(rows: Iterable[Row], selector: Selector) -> Iterator[Row]:
-    """The rows as the writer meets them: cut down to the sentences that the selector picks."""
+def _windows(rows: Iterable[Row], salience: Path, ranker: Path) -> Iterator[Row]:
+    """The rows as the writer meets them: cut down to the units that the selector picks."""
+    selector = Selector.of(salience, ranker, PipelineSettings(words=DEFAULT_WORDS))
+    images = ImageEncoder(selector.salience.vision)
     for row in rows:
-        material = Material(row["document"], row["side"], selector.image_encoder)
-        job = Job(material, Length.default(DEFAULT_WORDS, material.words))
-        source = plan_windows(job, selector.weigh(material), 1024, narrow=True).sources[0]
-        side = {"images": row["photos"]} if "photos" in row and "picture" in row["labels"] else {"side": source.side}
-        yield {"document": list(source.passages), "summary": row["summary"], **side}
+        selection = selector(Request(Material(row["document"], row["side"], images)))
+        passages = passages_of([selection.material.units[index] for index in sorted(selection.window)])
+        has_photo = "photos" in row and "picture" in row["labels"]
+        side = {"images": row["photos"]} if has_photo else {"side": row["side"] * selection.is_steered}
+        if passages:
+            yield {"document": passages, "summary": row["summary"], **side}
 
 
 def _fit_bridge(model: Salience, dishes: Sequence[Row]) -> None:
@@ -96,6 +107,6 @@ def _fit_bridge(model: Salience, dishes: Sequence[Row]) -> None:
     labels = functional.normalize(encoder(label_names(detailed=False)) + encoder(label_names(detailed=True)))
     encoded = [images.encode_files([Path(dish["images"][0])], None) for dish in dishes]
     vectors = torch.cat([vector for vector in encoded if vector is not None])
-    bodies = [encoder([sentence.text for sentence in read_sentences([dish["document"]])]).mean(0) for dish in dishes]
+    bodies = [encoder([sentence.text for sentence in read_units([dish["document"]])]).mean(0) for dish in dishes]
     texts = functional.normalize(torch.stack(bodies) + 0.5 * encoder([dish["summary"] for dish in dishes]))
     model.bridge.fit(labels, vectors, images.classify(vectors), texts)

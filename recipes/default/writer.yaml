@@ -1,4 +1,4 @@
-# Stage 3: the graph encoder, topic-guided attention and gates, around the frozen backbone.
+# Stage 4: the graph encoder, topic-guided attention and gates, around the frozen backbone.
 output: runs/default/writer
 kind: uss
 model:

@@ -14,7 +14,7 @@ from recipes.results.study import Study, mean_words
 from topicsum import Summarizer
 from topicsum.common.data.dataset import Dataset
 from topicsum.common.files import write_text
-from topicsum.common.text.prose import read_sentences
+from topicsum.common.text.units import read_units
 from topicsum.training.detector_data import boilerplate_lines
 from topicsum.twag.evidence import Evidence
 from topicsum.twag.noise import is_prose
@@ -33,7 +33,7 @@ def default_twag() -> tuple[Summarizer, PretrainedTWAG]:
 def noise(study: Study) -> None:
     model, dropped, total, prose = default_twag()[1], [], 0, 0
     for page in study.valid("web-pages"):
-        sentences = read_sentences([str(page.documents[0])])
+        sentences = read_units([str(page.documents[0])])
         kept = set(without_noise(model.heads, model.evidence(sentences, " ".join(page.side))))
         dropped += [sentence.text for index, sentence in enumerate(sentences) if index not in kept]
         total, prose = total + len(sentences), prose + sum(is_prose(sentence.text) for sentence in sentences)

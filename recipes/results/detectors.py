@@ -12,7 +12,7 @@ from recipes.results.study import Study
 from topicsum import train
 from topicsum.common.checkpoint import load_checkpoint
 from topicsum.common.text.embedding import ENGLISH
-from topicsum.common.text.prose import read_sentences
+from topicsum.common.text.units import read_units
 from topicsum.evaluation.tables import markdown_table
 from topicsum.kinds import class_of
 from topicsum.training.detector_data import write_detector_data
@@ -27,7 +27,7 @@ def shipped_detectors(study: Study) -> None:
     model = default_twag()[1]
 
     def detect(domain: str, paragraphs: list[str], title: str) -> dict[int, int]:
-        sentences = [sentence._replace(paragraph=sentence.document) for sentence in read_sentences(paragraphs)]
+        sentences = [sentence._replace(paragraph=sentence.document) for sentence in read_units(paragraphs)]
         found = model.heads.of(domain).detect(model.evidence(sentences, title)).tolist()
         return dict(zip(sorted({sentence.paragraph for sentence in sentences}), found, strict=True))
 

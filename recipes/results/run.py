@@ -5,12 +5,28 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from recipes.results import ablation, abstracts, detectors, metrics, pictures, text_sides, training_runs
+from recipes.results import (
+    ablation,
+    abstracts,
+    answers,
+    detectors,
+    faithfulness,
+    metrics,
+    pictures,
+    text_sides,
+    training_runs,
+)
 from recipes.results.study import Study
 from topicsum.cli.errors import run_command
 from topicsum.common.errors import InputError
 
 PARTS = {
+    "answers": answers.answers,
+    "evidence": answers.meeting_evidence,
+    "minutes": answers.minutes,
+    "languages": answers.other_languages,
+    "claims": faithfulness.claims,
+    "sentences": faithfulness.final_sentences,
     "text": text_sides.text_sides,
     "newts-all": text_sides.all_of_newts,
     "unrelated": text_sides.unrelated_sides,

@@ -10,15 +10,18 @@ import numpy as np
 
 from recipes.experiment import write_once
 from recipes.speed.peers import CTranslate2
-from topicsum import Summarizer, benchmark
+from topicsum import Sentence, Summarizer, Summary, benchmark
 from topicsum.common.data.dataset import Dataset
 from topicsum.common.data.rows import read_rows
+from topicsum.common.text.words import count_words
 from topicsum.evaluation.comparison import Comparison, with_interval
 from topicsum.evaluation.predicting import run_system
+from topicsum.evaluation.predictions import prediction_row
 from topicsum.evaluation.statistics import interval
+from topicsum.summarizer import Wording
 
 # Settings were tuned on the rows after these.
-REPORTED_ROWS = {"newts": 150, "cnndm": 200}
+REPORTED_ROWS = {"newts": 150, "cnndm": 200, "dialogsum": 30}
 
 
 @dataclass
@@ -36,15 +39,15 @@ class Study:
     def uss(self) -> Summarizer:
         return Summarizer("uss")
 
-    def summaries(self, name: str, rows: Dataset, model: Summarizer) -> Path:
-        """Predictions, with how many sentences grounding replaced."""
+    def summaries(self, name: str, rows: Dataset, model: Summarizer, wording: Wording = "write") -> Path:
+        """Predictions, with each sentence's source and how it came about."""
 
         def predicted() -> Iterator[dict[str, Any]]:
             examples = list(rows)
-            summaries = model.batch([row.documents for row in examples], [row.sides for row in examples])
+            summaries = model.batch([r.documents for r in examples], [r.sides for r in examples], wording=wording)
             for example, summary in zip(examples, summaries, strict=True):
-                counts = {"sentences": len(summary.sentences), "replaced": sum(s.replaced for s in summary.sentences)}
-                yield {"id": example.id, "summary": summary.text, **counts}
+                sentences = [_described(sentence, summary) for sentence in summary.sentences]
+                yield prediction_row(example.id, summary) | {"sentences": sentences}
 
         return write_once(self.work / "ours" / f"{name}.jsonl", predicted())
 
@@ -60,12 +63,18 @@ class Study:
         return comparison
 
 
+def _described(sentence: Sentence, summary: Summary) -> dict[str, Any]:
+    source = " … ".join(summary.documents[span.document][span.start : span.end] for span in sentence.sources)
+    is_written = sentence.support is not None and sentence.support < 1
+    return {"text": sentence.text, "source": source, "is_written": is_written, "reason": sentence.reason}
+
+
 def records(path: Path) -> list[dict[str, Any]]:
     return [row.values for row in read_rows(path, ())]
 
 
 def mean_words(path: Path) -> int:
-    return round(float(np.mean([len(row["summary"].split()) for row in records(path)])))
+    return round(float(np.mean([count_words(row["summary"]) for row in records(path)])))
 
 
 def mean_with_interval(values: Sequence[float] | np.ndarray, style: str = "+.1f") -> str:

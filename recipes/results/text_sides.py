@@ -91,7 +91,7 @@ def facts(study: Study) -> None:
             " ".join([*map(str, row.documents), *row.side[: name.startswith("wiki")]]) for row in study.valid(name)
         ]
         found = [list(lacking(row["summary"], source)) for row, source in zip(outputs, sources, strict=True)]
-        replaced = sum(row["replaced"] for row in outputs) / sum(row["sentences"] for row in outputs)
+        replaced = fmean(bool(sentence["reason"]) for row in outputs for sentence in row["sentences"])
         copied = [
             squashed(sentence) in squashed(source)
             for row, source in zip(outputs, sources, strict=True)
@@ -100,5 +100,5 @@ def facts(study: Study) -> None:
         which = ", ".join(word for words in found for word in words)
         table.append([name, len(outputs), sum(map(bool, found)), which, f"{replaced:.1%}", f"{fmean(copied):.0%}"])
     header = ["Data", "Summaries", "With a name or number that the source lacks", "Which"]
-    header += ["Sentences replaced", "Sentences found whole in the source"]
+    header += ["Sentences replaced", "Sentences that are one unbroken run of the source"]
     print(f"\n### Facts\n\n{markdown_table(header, table)}")

@@ -1,6 +1,9 @@
 import json
 import random
 import socket
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 
 import av
 import numpy as np
@@ -58,7 +61,13 @@ def read_numbers(path, **options):
     ],
 )
 def test_every_25th_frame(tmp_path, name, codec, options):
-    assert read_numbers(write_video(tmp_path / name, numbered(110), codec, options=options)) == [0, 25, 50, 75, 100]
+    write = partial(write_video, tmp_path / name, numbered(110), codec, options=options)
+    if codec == "libsvtav1":  # As root, it leaves its process at real-time priority, which starves other threads.
+        with ProcessPoolExecutor(1, get_context("spawn")) as child:
+            child.submit(write).result()
+    else:
+        write()
+    assert read_numbers(tmp_path / name) == [0, 25, 50, 75, 100]
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -6,7 +6,6 @@ import pytest
 from tests.tiny import TRAM
 from topicsum.common.text.facts import Facts
 from topicsum.common.text.language import detect_language
-from topicsum.common.text.prose import read_sentences
 from topicsum.common.text.sentences import LONGEST_SENTENCE, sentence_offsets, split_sentences
 from topicsum.common.text.words import count_words, first_words
 
@@ -47,12 +46,6 @@ def test_wrapped_lines_split_as_clean_ones(width):
 
 def test_a_run_on_is_cut():
     assert max(map(count_words, split_sentences("so we talked about the plan and " * 200))) <= LONGEST_SENTENCE
-
-
-def test_datelines_speakers_and_fillers_are_not_prose():
-    assert read_sentences(["LONDON (Reuters) - Prices rose."])[0].text == "Prices rose."
-    meeting = "Ann: Um, we we need {vocalsound} a plan .\nBob: Yes .\nAnn: Today .\nBob: Fine ."
-    assert read_sentences([meeting])[0].spoken == "Ann: We need a plan."
 
 
 def test_chinese_counts_characters():

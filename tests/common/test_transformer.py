@@ -1,11 +1,9 @@
-from dataclasses import replace
-
 import pytest
 import torch
 from transformers import BartForConditionalGeneration, BertModel
 
 from tests import tiny
-from topicsum.common.model import Source
+from topicsum.common.model import Constraints, Source
 from topicsum.common.search import Decoding
 from topicsum.common.transformer import int8, loading, seq2seq
 from topicsum.common.transformer.int8 import Int8Linear, quantize
@@ -29,7 +27,7 @@ def compare_with_transformers(model, name, source, length):
         suppress_tokens=list(model.architecture.banned),
     )
     with torch.no_grad():
-        logits = model.logits(expected, [model.remember([source])])
+        logits = model.logits(expected, [model.prefill([source])])
         torch.testing.assert_close(logits, reference(ids, decoder_input_ids=expected).logits, atol=1e-3, rtol=0)
     written = model.write([source], Decoding(min_tokens=length, max_tokens=length))
     assert written == [model.detokenize(expected[0, len(prefix) :].tolist())]
@@ -72,13 +70,11 @@ def test_the_gpu_stepper_gives_the_same_text(bart, monkeypatch, device, beam):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("no GPU")
     model, decoding = tiny.uss(bart, open_gates=True), Decoding(beam=beam, min_tokens=14, max_tokens=15)
-    sources = [  # They end at different steps.
-        replace(source, enough=lambda text, limit=limit: len(text.split()) >= limit)
-        for source, limit in zip(tiny.mixed_sources(), (9, 2, 20, 5), strict=True)
-    ]
-    expected = model.write(sources, decoding)
+    sources = tiny.mixed_sources()
+    endings = [Constraints(lambda text, limit=limit: len(text.split()) >= limit) for limit in (9, 2, 20, 5)]
+    expected = model.write_within(sources, endings, decoding)
     monkeypatch.setattr(seq2seq, "TransformerStepper", seq2seq.GraphedStepper)
-    assert model.to(device).write(sources, decoding) == expected
+    assert model.to(device).write_within(sources, endings, decoding) == expected
 
 
 def test_special_tokens_in_a_document_are_text(bart):

@@ -1,10 +1,15 @@
+"""The steps after selection, with a writer that says what a test tells it to."""
+
 import pytest
 
-from topicsum.pipeline.compose import compose
-from topicsum.pipeline.ground import Line, ground
+from topicsum import Decoding
 from topicsum.pipeline.length import Length
 from topicsum.pipeline.material import Material
-from topicsum.pipeline.write import with_stops
+from topicsum.pipeline.records import Draft, Purpose, Request, Selection, Written
+from topicsum.pipeline.run import Stages, run
+from topicsum.pipeline.settings import PipelineSettings
+from topicsum.pipeline.write.quoting import quote_all
+from topicsum.pipeline.write.reply import news_sentences
 
 SOURCE = [
     "Mary Smith opened the bakery in Leeds with 12 staff.",
@@ -13,77 +18,102 @@ SOURCE = [
     "However, the mill has barely made a profit since.",
     'He called the deal "a fair price for an old ruin".',
 ]
+TEXT = " ".join(SOURCE)
 
 
-@pytest.fixture
-def material():
-    return Material(" ".join(SOURCE), None, None)
+def summary_of(text, written=None, chosen=(0,), length=None, purpose=Purpose.FOCUS, reserve=()):
+    def select(request):
+        window = list(range(len(request.material.units)))
+        return Selection(request.material, purpose, length or Length.free(), [], list(chosen), window, list(reserve))
+
+    def write(selections, decoding):
+        return [Draft([Written(sentence, selections[0].window) for sentence in written], is_composed=True)]
+
+    stages = Stages(select, write if written else quote_all, PipelineSettings())
+    return run([Request(Material(text, None, None))], stages, Decoding())[0]
+
+
+def sentences(*given, **options):
+    return [sentence.text for sentence in summary_of(*given, **options).sentences]
+
+
+def test_a_sentence_that_fails_gives_way_to_its_unit_and_says_why():
+    kept, replaced = summary_of(TEXT, ["John Doe bought the mill", "Mary Smith opened the bakery in Paris."]).sentences
+    assert (kept.text, kept.replaced, kept.reason) == ("John Doe bought the mill.", False, None)
+    assert (replaced.text, replaced.replaced, replaced.support) == (SOURCE[0], True, 1) and "Paris" in replaced.reason
+
+
+def test_a_sentence_with_no_source_is_dropped():
+    assert sentences(TEXT, ["Follow our coverage on social networks.", SOURCE[2]]) == [SOURCE[2]]
+
+
+def test_a_unit_is_quoted_with_its_own_capitals():
+    assert sentences("pH stays BELOW 7 here. More text.", ["PH stays below 7 here."]) == ["pH stays BELOW 7 here."]
+
+
+def test_a_summary_does_not_open_with_a_pronoun():
+    assert sentences(TEXT, [SOURCE[1]]) == SOURCE[:2]
+
+
+def test_a_pronoun_does_not_pass_to_another_person():
+    assert sentences(TEXT, [SOURCE[2], SOURCE[1]]) == [SOURCE[2], SOURCE[0], SOURCE[1]]
+
+
+def test_a_link_stays_only_after_what_it_answers():
+    assert sentences(TEXT, chosen=[2, 3]) == SOURCE[2:4]
+    assert sentences(TEXT, chosen=[0, 3]) == [SOURCE[0], "The mill has barely made a profit since."]
+
+
+def test_the_reserve_makes_up_a_shortfall_with_units_that_can_stand_there():
+    assert sentences(TEXT, [SOURCE[2]], length=Length(60, 80), reserve=[4, 0, 1]) == SOURCE[:3]
+
+
+def test_an_answer_comes_first_and_a_summary_in_order():
+    assert sentences(TEXT, chosen=[2, 0], purpose=Purpose.ANSWER) == [SOURCE[2], SOURCE[0]]
+    assert sentences(TEXT, chosen=[2, 0]) == [SOURCE[0], SOURCE[2]]
 
 
 @pytest.mark.parametrize(
-    ("written", "expected"),
+    ("second", "is_kept"),
     [
-        ("Smith opened the bakery with twelve staff.", None),
-        ("Mary Smith opened the bakery in Leeds with 15 staff.", SOURCE[0]),
-        ("Mary Smith opened the bakery in Paris.", SOURCE[0]),
-        ("Mary Doe opened the bakery in Leeds.", SOURCE[0]),
-        ("She did renew the lease on the second shop.", SOURCE[1]),
-        ("John Doe did not buy the flour mill in York.", SOURCE[2]),
-        ("The mill has made a profit since.", SOURCE[3]),
-        ('He called the deal "a fair price".', None),
-        ('He called the deal "an old price".', SOURCE[4]),
+        ("Sales of bread in the northern shops rose by 5 percent in May.", False),
+        ("Sales of bread rose.", False),
+        ("Sales of bread in the northern shops fell by 5 percent in May.", True),
+        ("Sales of bread in the northern shops never rose by 5 percent in May.", True),
+        ("Sales of bread in the northern shops rose by 9 percent in May.", True),
     ],
 )
-def test_an_unsupported_sentence_gives_way_to_its_source(material, written, expected):
-    line = ground(written, material, range(5))
-    assert (line.text, line.replaced) == (expected or written, expected is not None)
+def test_a_contrast_is_not_a_repeat(second, is_kept):
+    text = f"Sales of bread in the northern shops rose by 5 percent in May. {second}"
+    assert len(sentences(text, chosen=[0, 1])) == 1 + is_kept
 
 
-def test_source_words_in_a_new_order_are_not_trusted(material):
-    assert ground("The staff in the bakery bought Smith a lease.", material, range(5), own_words=True).replaced
-
-
-def test_an_invented_attribution_goes(material):
-    assert (
-        ground("John Doe bought the flour mill, he says.", material, range(5)).text == "John Doe bought the flour mill."
+def test_items_share_their_lead_in_and_code_has_its_own_lines():
+    text = "Never do this:\n- Mix the bleach with ammonia in a bucket\n- Store the bottles near a hot stove\n\nRun:\n\n```\nmake all\n```\n\nIt is quick."  # noqa: E501
+    assert summary_of(text, chosen=range(4)).text == (
+        "Never do this: Mix the bleach with ammonia in a bucket; Store the bottles near a hot stove.\n"
+        "Run:\nmake all\nIt is quick."
     )
 
 
-def test_a_sentence_that_ends_in_a_quotation_gets_its_stop():
+def test_a_long_summary_follows_the_sections():
+    def section(name):
+        return f"## {name}\n\n" + " ".join(f"The {name} team moved {n} crates to the depot by lorry." for n in range(6))
+
+    text = "\n\n".join(map(section, ("north", "south", "east")))
+    paragraphs = summary_of(text, chosen=range(18), length=Length.asked(300, None)).text.split("\n\n")
+    assert [paragraph.count(name) for paragraph, name in zip(paragraphs, ("north", "south", "east"), strict=True)] == [
+        6
+    ] * 3
+
+
+def test_only_a_limit_that_was_asked_for_cuts_a_unit():
+    assert sentences(TEXT, length=Length(4, 5)) == [SOURCE[0]]
+    assert sentences(TEXT, length=Length.asked(5, None)) == ["Mary Smith opened the bakery…"]
+
+
+def test_a_news_models_habits_are_undone():
     read = "She was 'not happy' that Leeds lost. The 'Old Mill' Inn shut."
-    assert (
-        with_stops("She was 'not happy' The 'Old Mill' Inn shut.", read)
-        == "She was 'not happy'. The 'Old Mill' Inn shut."
-    )
-    assert with_stops("She was 'not happy' Leeds lost.", read) == "She was 'not happy' Leeds lost."
-
-
-def test_a_sentence_with_no_source_is_dropped(material):
-    assert ground("Follow CNN's coverage on Twitter for more of the stories.", material, range(3)) is None
-
-
-def test_speech_keeps_its_speaker():
-    meeting = Material("Ann: We buy the red van.\nBob: I want a bicycle for town.\nAnn: Fine.\nBob: Good.", None, None)
-    assert ground("Ann: I want a bicycle.", meeting, range(4)).text == "Bob: I want a bicycle."
-
-
-def test_a_summary_does_not_open_with_a_pronoun(material):
-    assert [line.text for line in compose(material, [Line(SOURCE[1], [1])], [1, 0, 2], Length(20, 25))] == SOURCE[:2]
-
-
-def composed(material, indices, wanted=()):
-    lines = [Line(SOURCE[index], [index]) for index in indices]
-    return [line.text for line in compose(material, lines, [0], Length(60, 80, is_free=True), wanted)]
-
-
-def test_a_pronoun_does_not_pass_to_another_person(material):
-    assert composed(material, [2, 1]) == [SOURCE[2], SOURCE[0], SOURCE[1]]
-
-
-def test_a_link_stays_only_after_what_it_answers(material):
-    assert composed(material, [2, 3]) == SOURCE[2:4]
-    assert composed(material, [0, 3]) == [SOURCE[0], "The mill has barely made a profit since."]
-
-
-def test_wanted_sentences_are_added_in_order_if_they_can_stand_there(material):
-    assert composed(material, [2], wanted=[0, 1, 4]) == SOURCE[:3]
+    assert news_sentences("She was 'not happy' The 'Old Mill' Inn shut.", read)[0] == "She was 'not happy'."
+    assert news_sentences("She was 'not happy' Leeds lost.", read) == ["She was 'not happy' Leeds lost."]
+    assert news_sentences("The inn shut, he says. Leeds lo", read) == ["The inn shut."]

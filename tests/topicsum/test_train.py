@@ -15,6 +15,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from recipes.experiment import Experiment
 from tests import tiny
 from topicsum import Dataset, InputError, Summarizer, train
+from topicsum.common.model import Source
 from topicsum.common.training.batches import Batches
 from topicsum.common.training.trainer import Trainer
 from topicsum.common.transformer.encoder import Encoder
@@ -81,10 +82,24 @@ def test_a_checkpoint_moves_and_runs_through_the_pipeline(tmp_path, config, cli)
     shutil.rmtree(tmp_path / "run")
     assert len(Summarizer(moved)(tiny.TRAM, "rents", sentences=2).sentences) == 2
     stored = json.loads((moved / "config.json").read_text())
-    assert stored["format"] == 1 and {path.suffix for path in moved.iterdir()} == {".json", ".safetensors"}
-    (moved / "config.json").write_text(json.dumps(stored | {"format": 2}))
-    with pytest.raises(InputError, match="format 2 is newer"):
+    assert stored["format"] == 2 and {path.suffix for path in moved.iterdir()} == {".json", ".safetensors"}
+    (moved / "config.json").write_text(json.dumps(stored | {"format": 3}))
+    with pytest.raises(InputError, match="format 3 is newer"):
         Summarizer(moved)
+
+
+def test_adapters_learn_on_a_frozen_backbone_and_are_all_that_is_stored(tmp_path, config):
+    settings = ["model.frozen=true", "model.adapters={rank: 4, alone: true}", "training.learning_rate=0.02"]
+    best = train(config, [*settings, "training.steps=60", "training.validate_every=60", "training.save_every=60"])
+    weights = load_file(best / "model.safetensors")
+    assert not any(name.startswith("backbone") for name in weights) and not weights["graph_gate"].any()
+    source = [Source([tiny.rows(1)[0]["document"]], summary=tiny.rows(1)[0]["summary"])]
+    exact, fast = (Summarizer(best, precision=precision).model for precision in ("float32", "int8"))
+    with torch.no_grad():
+        learned, on_fast_path = (float(model.losses(source)["total"]) for model in (exact, fast))
+        exact.adapters = torch.nn.ModuleList()
+        assert learned < float(exact.losses(source)["total"]) - 0.3
+    assert on_fast_path == pytest.approx(learned, abs=0.1)
 
 
 def test_frozen_states_are_computed_once(config, monkeypatch):

@@ -19,9 +19,9 @@ def build(request, bart, bert):
 
 def test_padding_changes_no_result(build):
     model, sources = build(), tiny.mixed_sources()
-    together = model.predict_summaries(sources, model.remember(sources))
+    together = model.predict_summaries(sources, model.prefill(sources))
     for row, source in enumerate(sources):
-        alone = model.predict_summaries([source], model.remember([source]))
+        alone = model.predict_summaries([source], model.prefill([source]))
         torch.testing.assert_close(
             model.read_out(together.decoded)[row], model.read_out(alone.decoded)[0], atol=1e-4, rtol=0
         )

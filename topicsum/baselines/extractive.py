@@ -31,9 +31,9 @@ class Extractive:
         self([Example("", ("One sentence. And another.",), ("One sentence.",), ("one",))])
 
     def __call__(self, examples: Sequence[Example]) -> list[str]:
-        return [self._extract(example) for example in examples]
+        return [join_sentences(self.sentences_of(example)) for example in examples]
 
-    def _extract(self, example: Example) -> str:
+    def sentences_of(self, example: Example) -> list[str]:
         documents = read_documents(example.documents)
         sentences = [sentence for document in documents for sentence in split_sentences(document.text)]
         chosen: dict[int, str] = {}
@@ -46,7 +46,7 @@ class Extractive:
                 break
             else:
                 chosen[index] = sentences[index]
-        return join_sentences(chosen[index] for index in sorted(chosen) if chosen[index])
+        return [chosen[index] for index in sorted(chosen) if chosen[index]]
 
 
 def lead(sentences: list[str], example: Example) -> Iterable[int]:

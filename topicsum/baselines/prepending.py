@@ -43,7 +43,7 @@ class PrependingSeq2Seq(Seq2Seq):
             ids = self.framed(self.tokenize(source.side, self.config.side_tokens)) + ids[1:]
         return [*ids[:-1][: self.architecture.encoder.positions - 1], ids[-1]]
 
-    def remember(self, sources: Sequence[Source]) -> Memory:
+    def prefill(self, sources: Sequence[Source]) -> Memory:
         rows = [self.document_ids(source) for source in sources]
         states, mask = self._encode_with_pictures(sources, rows) if self.vision else self.encode_ids(rows)
         if self.compress is not None:

@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 
 from topicsum.cli import options
 
-_OVERRIDES = ("max_words", "sentences", "select", "ground", "domain", "precision", "device")
+_OVERRIDES = ("max_words", "sentences", "wording", "writer", "select", "ground", "domain", "precision", "device")
 
 
 def predict(
@@ -21,6 +21,8 @@ def predict(
     limit: options.Limit = None,
     max_words: options.MaxWords = None,
     sentences: options.Sentences = None,
+    wording: options.Wording = None,
+    writer: options.Writer = None,
     decoding: options.Search = None,
     select: options.Select = None,
     ground: options.Ground = None,
@@ -45,6 +47,7 @@ def evaluate(
     limit: options.Limit = None,
     bertscore: options.BertScore = True,
     bertscore_model: options.BertScoreModel = None,
+    faithfulness: options.Faithfulness = False,
     as_json: options.Json = False,
 ) -> None:
     """Score predictions. Rows that are missing or failed score 0, and make the status 1."""
@@ -52,7 +55,12 @@ def evaluate(
     from topicsum.evaluation.scoring import METRICS, evaluate
     from topicsum.evaluation.tables import markdown_table
 
-    scores = evaluate(predictions, options.dataset(data, columns, limit), bertscore=bertscore_model or bertscore)
+    scores = evaluate(
+        predictions,
+        options.dataset(data, columns, limit),
+        bertscore=bertscore_model or bertscore,
+        faithfulness=faithfulness,
+    )
     if as_json:
         print(json.dumps(scores.to_dict(), indent=2))
     else:
@@ -77,8 +85,11 @@ def benchmark(
     limit: options.Limit = None,
     bertscore: options.BertScore = False,
     bertscore_model: options.BertScoreModel = None,
+    faithfulness: options.Faithfulness = False,
     max_words: options.MaxWords = None,
     sentences: options.Sentences = None,
+    wording: options.Wording = None,
+    writer: options.Writer = None,
     decoding: options.Search = None,
     select: options.Select = None,
     ground: options.Ground = None,
@@ -92,7 +103,9 @@ def benchmark(
     from topicsum.evaluation.benchmarking import benchmark
 
     rows = options.dataset(data, columns, limit)
-    result = benchmark(rows, systems, output, bertscore=bertscore_model or bertscore, **overrides)
+    result = benchmark(
+        rows, systems, output, bertscore=bertscore_model or bertscore, faithfulness=faithfulness, **overrides
+    )
     if result.files:
         print(json.dumps(result.to_dict(), indent=2) if as_json else result)
         print("Wrote", ", ".join(map(str, result.files)), file=sys.stderr)

@@ -11,6 +11,7 @@ from topicsum.cli.errors import new_app, run_app
 app = new_app()
 for command in (
     summarizing.summarize,
+    summarizing.check,
     summarizing.serve,
     evaluation.predict,
     evaluation.evaluate,

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -16,12 +17,18 @@ Limit = Annotated[int | None, Option(help="Use only the first rows.")]
 Model = Annotated[str, Option("--model", "-m", help="uss, twag, a checkpoint folder or a Hub id.")]
 MaxWords = Annotated[int | None, Option(help="The most words. The default is about 60.")]
 Sentences = Annotated[int | None, Option(help="The number of sentences.")]
+Wording = Annotated[str | None, Option(help="write, or quote for whole units of the source only.")]
+Writer = Annotated[
+    str | None, Option(metavar="MODEL[@URL]", help="Another model to write with: from transformers, or on a server.")
+]
+Faithfulness = Annotated[bool, Option("--faithfulness", help="Also score the sentences with `check`.")]
+Html = Annotated[Path | None, Option(metavar="OUT", help="Also write a page that shows the sources.")]
 Domain = Annotated[str | None, Option(help="For twag: film, company, animal or other. By default it is detected.")]
 Device = Annotated[str | None, Option(help="Such as cpu or cuda:1. By default a GPU, if there is one.")]
 Precision = Annotated[str | None, Option(help="int8, bfloat16 or float32. By default the fastest.")]
 Search = Annotated[list[str] | None, Option("--decoding", metavar="KEY=VALUE", help="Such as beam=5.")]
 Select = Annotated[bool | None, Option("--select/--no-select", help="Override the checkpoint's sentence selection.")]
-Ground = Annotated[bool | None, Option("--ground/--no-ground", help="Override the checkpoint's grounding.")]
+Ground = Annotated[bool | None, Option("--ground/--no-ground", help="Override the checkpoint's verification.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 BertScore = Annotated[bool, Option("--bertscore/--no-bertscore")]
 BertScoreModel = Annotated[str | None, Option(metavar="MODEL[@LAYER]", help="By default one that suits the language.")]

@@ -1,10 +1,10 @@
-"""`topicsum summarize` and `topicsum serve`."""
+"""`topicsum summarize`, `topicsum check` and `topicsum serve`."""
 
 import gc
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -30,18 +30,19 @@ def summarize(
     sentences: options.Sentences = None,
     each: Annotated[bool, Option("--each", help="One summary for each file.")] = False,
     as_json: options.Json = False,
-    html: Annotated[Path | None, Option(metavar="OUT", help="Also write a page that shows the sources.")] = None,
+    html: options.Html = None,
+    wording: options.Wording = "write",
+    writer: options.Writer = None,
     domain: options.Domain = None,
     decoding: options.Search = None,
     device: options.Device = None,
     precision: options.Precision = None,
 ) -> None:
-    """Summarize documents, steered by any side information."""
+    """Summarize documents, steered by any side information. The status is 1 if they do not answer a question."""
     from topicsum.reading.documents import files_in
 
     paths = [file for path in files or [Path("-")] for file in files_in(path)]
-    if html and html.exists() and any(path.exists() and html.samefile(path) for path in [*paths, *(media or ())]):
-        raise InputError(f"{html}: --html would overwrite an input")
+    _refuse_to_overwrite(html, [*paths, *(media or ())])
     inputs: list[str | Path] = [_standard_input() if path == Path("-") else path for path in paths]
 
     gc.disable()  # Collecting while torch is imported costs a tenth of a short run.
@@ -51,33 +52,72 @@ def summarize(
     gc.enable()
     summarizer = Summarizer(model, device=device, precision=precision)
     sides: list[str | Path] = [*(side or ()), *(media or ())]
-    length = {"max_words": max_words, "sentences": sentences}
+    given: dict[str, Any] = {"max_words": max_words, "sentences": sentences, "wording": wording, "writer": writer}
     search, summaries = options.decoding(decoding), []
     groups = [[item] for item in inputs] if each else [inputs]
     for path, group in zip(paths, groups, strict=False):
         try:
-            summaries.append(summarizer(group, sides, **length, decoding=search, domain=domain))
+            summaries.append(summarizer(group, sides, **given, decoding=search, domain=domain))
         except InputError as error:
             if len(groups) == 1 or not str(error).startswith(str(path)):
                 raise
             print(f"error: {error}", file=sys.stderr)  # One bad file does not stop the others.
             continue
+        for unused in (side.name for side in summaries[-1].sides if not side.used and summaries[-1].answered):
+            print(_printable(f"note: the side {unused[:60]!r} was not used"), file=sys.stderr)
         print(_shown(summaries[-1], path if each else None, as_json), flush=True)
+    _write_page(html, summaries)
+    if len(summaries) < len(groups):
+        raise Exit(2)
+    if not all(summary.answered for summary in summaries):
+        raise Exit(1)
+
+
+def check(
+    summary: Annotated[Path, Argument(metavar="SUMMARY", help="A file, or - for standard input.")],
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Its sources: files or folders.")],
+    as_json: options.Json = False,
+    html: options.Html = None,
+) -> None:
+    """Check each sentence of a summary against its sources. The status is 1 if one is not supported."""
+    _refuse_to_overwrite(html, [summary, *files])
+    claimed = _standard_input() if summary == Path("-") else summary
+    from topicsum.checking import check
+
+    checked = check(claimed, files)
+    verdicts = [
+        f"{'ok' if s.supported else 'NO'}  {s.text}" + f"\n    ({s.reason})" * bool(s.reason) for s in checked.sentences
+    ]
+    print(json.dumps(checked.to_dict(), ensure_ascii=False) if as_json else _printable("\n".join(verdicts)))
+    _write_page(html, [checked])
+    if not all(sentence.supported for sentence in checked.sentences):
+        raise Exit(1)
+
+
+def _refuse_to_overwrite(html: Path | None, inputs: list[Path]) -> None:
+    if html and html.exists() and any(path.exists() and html.samefile(path) for path in inputs):
+        raise InputError(f"{html}: --html would overwrite an input")
+
+
+def _write_page(html: Path | None, summaries: list["Summary"]) -> None:
     if html and summaries:
         from topicsum.common.files import write_text
         from topicsum.report.page import render_page
 
         write_text(html, render_page(summaries))
-    if len(summaries) < len(groups):
-        raise Exit(2)
 
 
 def _shown(summary: "Summary", path: Path | None, as_json: bool) -> str:
     if as_json:
         return json.dumps(({"file": str(path)} if path else {}) | summary.to_dict(), ensure_ascii=False)
-    # A document's control characters must not drive the terminal.
-    text = "".join(character for character in summary.text if character in "\n\t" or not _is_control(character))
+    nearest = [" ".join(summary.documents[span.document][span.start : span.end].split()) for span in summary.nearest]
+    text = _printable("\n".join([summary.text, *(f"Nearest: {passage}" for passage in nearest)]))
     return f"==> {path} <==\n{text}\n" if path else text
+
+
+def _printable(text: str) -> str:
+    """A document's control characters must not drive the terminal."""
+    return "".join(character for character in text if character in "\n\t" or not _is_control(character))
 
 
 def _is_control(character: str) -> bool:

@@ -28,6 +28,7 @@ def benchmark(
     output: str | Path = "runs/benchmark",
     *,
     bertscore: bool | str = False,
+    faithfulness: bool = False,
     **options: Any,
 ) -> Comparison:
     """Each system is a name, a checkpoint or a predictions file. The others are tested against the first.
@@ -39,7 +40,9 @@ def benchmark(
     # Every name is checked before anything runs.
     ready = {label: Path(spec) for label, spec in specs.items() if _OUTPUT_FILE.fullmatch(str(spec))}
     waiting = {label: find_system(spec, overrides) for label, spec in specs.items() if label not in ready}
-    scores = {label: evaluate(path, dataset, bertscore=bertscore) for label, path in ready.items()}
+    scores = {
+        label: evaluate(path, dataset, bertscore=bertscore, faithfulness=faithfulness) for label, path in ready.items()
+    }
     fingerprint = dataset.fingerprint()
     for label in list(waiting):
         system, settings = waiting.pop(label)  # so that its weights are freed
@@ -47,11 +50,11 @@ def benchmark(
         references = dataset.columns.get("summary") if name.startswith("oracle") else None
         ready[label] = folder / "predictions" / f"{name}-{digest(settings, fingerprint, references)[:10]}.jsonl"
         run_system(system, settings, dataset, ready[label])
-        scores[label] = evaluate(ready[label], dataset, bertscore=bertscore)
+        scores[label] = evaluate(ready[label], dataset, bertscore=bertscore, faithfulness=faithfulness)
     entries = [Entry(label, scores[label], read_record(ready[label]).get("seconds"), ready[label]) for label in specs]
     comparison = Comparison(str(dataset.source), entries)
     if os.environ.get("RANK", "0") == "0":
-        comparison.save(folder, f"report-{digest(fingerprint, dataset.columns, ready, bertscore)[:10]}")
+        comparison.save(folder, f"report-{digest(fingerprint, dataset.columns, ready, bertscore, faithfulness)[:10]}")
     return comparison
 
 

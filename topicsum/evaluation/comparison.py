@@ -13,7 +13,13 @@ from topicsum.evaluation.scoring import Scores
 from topicsum.evaluation.statistics import interval, paired_p_value
 from topicsum.evaluation.tables import markdown_table
 
-_TITLES = {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeLsum": "ROUGE-Lsum", "bertscore": "BERTScore"}
+_TITLES = {
+    "rouge1": "ROUGE-1",
+    "rouge2": "ROUGE-2",
+    "rougeLsum": "ROUGE-Lsum",
+    "bertscore": "BERTScore",
+    "faithfulness": "Faithfulness",
+}
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,11 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from topicsum.common.data.dataset import Dataset, Example, as_dataset, write_rows
+from topicsum.common.data.rows import read_rows
 from topicsum.common.data.table import DiskTable
 from topicsum.common.errors import InputError, blame
 from topicsum.common.files import write_text
-from topicsum.evaluation.predictions import read_predictions, read_record, record_path
+from topicsum.evaluation.predictions import prediction_row, read_record, record_path
 from topicsum.evaluation.systems import Options, System, find_system
 
 _BATCH = 32
@@ -55,8 +56,8 @@ class _Processes:
 def predict(data: str | Path | Dataset, output: str | Path, model: str | Path = "uss", **options: Any) -> Predicted:
     """Write `id` and `summary` rows in the data's order. Called again, it does only rows that are missing or failed.
 
-    `model` is a checkpoint or any system of `benchmark`. The options are `max_words`, `sentences`, `decoding`,
-    `select`, `ground`, `domain`, `precision` and `device`.
+    `model` is a checkpoint or any system of `benchmark`. The options are `max_words`, `sentences`, `wording`,
+    `writer`, `decoding`, `select`, `ground`, `domain`, `precision` and `device`.
     """
     processes = _Processes()
     system, settings = find_system(model, Options(**options))
@@ -124,10 +125,10 @@ def _claim(output: Path, parts: Path, settings: dict[str, Any], stack: ExitStack
 def _finished_rows(output: Path, parts: Path) -> DiskTable:
     rows = DiskTable()
     if output.exists():
-        summaries, seconds = read_predictions(output), read_record(output).get("seconds") or 0
-        for row_id in summaries:
-            if (summary := summaries.get(row_id)) is not False:
-                rows[row_id] = {"id": row_id, "summary": summary, "seconds": seconds}
+        seconds = read_record(output).get("seconds") or 0
+        for _, row in read_rows(output, ()):
+            if "summary" in row:
+                rows[row["id"]] = row | {"seconds": seconds}
     for part in sorted(parts.glob("*.jsonl")):
         with part.open("rb") as file:
             for line in file:
@@ -151,9 +152,9 @@ def _work(system: System, examples: Iterator[Example], part: Path, bar: tqdm) ->
             size = max(1, min(_BATCH, 8 * size, int(20 / max(seconds, 1e-3))))
 
 
-def _summarize(system: System, batch: Sequence[Example]) -> list[dict[str, str]]:
+def _summarize(system: System, batch: Sequence[Example]) -> list[dict[str, Any]]:
     try:
-        return [{"id": example.id, "summary": text} for example, text in zip(batch, system(batch), strict=True)]
+        return [prediction_row(example.id, result) for example, result in zip(batch, system(batch), strict=True)]
     except Exception as error:
         if len(batch) > 1:
             return [row for example in batch for row in _summarize(system, [example])]

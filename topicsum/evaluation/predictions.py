@@ -1,6 +1,7 @@
 """A predictions file: one JSON object a row, with `id` and either `summary` or `error`."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,17 @@ from topicsum.common.data.dataset import as_id, claim_id
 from topicsum.common.data.rows import read_rows
 from topicsum.common.data.table import DiskTable
 from topicsum.common.errors import InputError, blame
+from topicsum.summary import Summary
+
+
+def prediction_row(row_id: str, result: str | Summary) -> dict[str, Any]:
+    if isinstance(result, str):
+        return {"id": row_id, "summary": result}
+    nearest = [
+        asdict(span) | {"text": result.documents[span.document][span.start : span.end]} for span in result.nearest
+    ]
+    sides = [asdict(side) for side in result.sides]
+    return {"id": row_id, "summary": result.text, "answered": result.answered, "nearest": nearest, "sides": sides}
 
 
 def read_predictions(path: Path) -> DiskTable:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from importlib.metadata import version
 from itertools import chain, islice
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ from topicsum.evaluation.rouge import VARIANTS, ngrams, rouge
 from topicsum.evaluation.statistics import RESAMPLES, interval
 from topicsum.reading.documents import read_documents
 
-METRICS = (*VARIANTS, "bertscore", "words", "novel1", "novel2", "novel3", "repetition", "unsupported")
+METRICS = (*VARIANTS, "bertscore", "words", "novel1", "novel2", "novel3", "repetition", "unsupported", "faithfulness")
 
 _BATCH = 64
 
@@ -60,10 +61,12 @@ class Scores:
             "no_reference": "have no reference and are left out of ROUGE and BERTScore",
         }
         lines = [f"{counts[name]} of {counts['rows']} rows {note}" for name, note in notes.items() if counts[name]]
+        if self["faithfulness"] is not None:
+            lines.append("faithfulness comes from topicsum's own verifier, so it favours systems that verify with it")
         return lines + ([f"{self.unmatched} predictions match no row of the data"] if self.unmatched else [])
 
     def to_dict(self) -> dict[str, Any]:
-        intervals = {metric: self.interval(metric) for metric in (*VARIANTS, "bertscore")}
+        intervals = {metric: self.interval(metric) for metric in (*VARIANTS, "bertscore", "faithfulness")}
         means = {metric: self[metric] for metric in METRICS}
         return {**means, "intervals": intervals, **self.counts(), "signature": self.signature}
 
@@ -71,8 +74,13 @@ class Scores:
         return self.rows[metric][~np.isnan(self.rows[metric])]
 
 
-def evaluate(predictions: str | Path, data: str | Path | Dataset, *, bertscore: bool | str = True) -> Scores:
-    """Rows are matched by id. `bertscore` is False, True for a model that suits the language, or a model's name."""
+def evaluate(
+    predictions: str | Path, data: str | Path | Dataset, *, bertscore: bool | str = True, faithfulness: bool = False
+) -> Scores:
+    """Rows are matched by id. `bertscore` is False, True for a model that suits the language, or a model's name.
+
+    `faithfulness` adds the percentage of sentences that `check` supports, which favours systems that verify with it.
+    """
     summaries, examples = read_predictions(Path(predictions)), iter(as_dataset(data))
     opening = list(islice(examples, _BATCH))
     examples, scorer = chain(opening, examples), _bert_scorer(bertscore, opening)
@@ -87,6 +95,8 @@ def evaluate(predictions: str | Path, data: str | Path | Dataset, *, bertscore: 
             if scorer:
                 for row, value in zip(rows, scorer(texts, [example.references for example in batch]), strict=True):
                     row |= {"bertscore": value} if "rouge1" in row else {}
+            for row, example, text in zip(rows, batch, texts, strict=True) if faithfulness else ():
+                row |= _faithfulness(example, text)
             for metric in METRICS:
                 columns[metric].extend(row.get(metric, math.nan) for row in rows)
             bar.update(len(batch))
@@ -114,6 +124,16 @@ def _score(example: Example, summary: str) -> dict[str, float]:
         with suppress(InputError):  # The documents need not be at hand to score against references.
             scores |= _against_source(summary, [document.text for document in read_documents(example.documents)])
     return scores
+
+
+def _faithfulness(example: Example, summary: str) -> dict[str, float]:
+    """An empty summary or a refusal claims nothing."""
+    from topicsum.checking import check
+    from topicsum.pipeline.result import NOT_ANSWERED
+
+    if not terms(summary) or summary == NOT_ANSWERED:
+        return {}
+    return {"faithfulness": 100 * fmean(bool(own.supported) for own in check(summary, example.documents).sentences)}
 
 
 def _against_source(summary: str, sources: list[str]) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 import regex
 from pydantic import PositiveInt
@@ -15,6 +15,7 @@ from topicsum.common.files import content_digest, digest
 from topicsum.common.search import Decoding
 from topicsum.common.settings import Settings
 from topicsum.pipeline.length import Length
+from topicsum.summary import Summary
 
 if TYPE_CHECKING:
     from topicsum.summarizer import Summarizer
@@ -36,7 +37,7 @@ class System(Protocol):
     def load(self) -> None:
         """Do what is done once, so that it is not timed."""
 
-    def __call__(self, examples: Sequence[Example]) -> list[str]: ...
+    def __call__(self, examples: Sequence[Example]) -> Sequence[str | Summary]: ...
 
 
 class Options(Settings):
@@ -44,6 +45,8 @@ class Options(Settings):
 
     max_words: PositiveInt | None = None
     sentences: PositiveInt | None = None
+    wording: Literal["write", "quote"] | None = None
+    writer: str | None = None
     decoding: Decoding | None = None
     select: bool | None = None
     ground: bool | None = None
@@ -60,19 +63,20 @@ class ModelSystem:
         self.summarizer, self.options = summarizer, options
 
     def load(self) -> None:
-        self.summarizer.load()
+        self.summarizer.load(self.options.wording or "write", self.options.writer)
 
-    def __call__(self, examples: Sequence[Example]) -> list[str]:
+    def __call__(self, examples: Sequence[Example]) -> list[Summary]:
         options = self.options
-        summaries = self.summarizer.batch(
+        return self.summarizer.batch(
             [example.documents for example in examples],
             [example.sides for example in examples],
             max_words=options.max_words,
             sentences=options.sentences,
+            wording=options.wording or "write",
+            writer=options.writer,
             decoding=options.decoding,
             domain=options.domain,
         )
-        return [summary.text for summary in summaries]
 
 
 def find_system(spec: str | Path, options: Options) -> tuple[System, dict[str, Any]]:
@@ -80,6 +84,10 @@ def find_system(spec: str | Path, options: Options) -> tuple[System, dict[str, A
     name = spec
     if isinstance(spec, str) and (held := _HELD.fullmatch(spec)):
         name, options = held[1], options.replace(max_words=int(held[2]), sentences=None)
+    if isinstance(name, str) and name.startswith("writer:"):
+        name, options = "uss", options.replace(writer=name.removeprefix("writer:"), wording=None)
+    elif name == "quote":
+        name, options = "uss", options.replace(writer=None, wording="quote")
     Length.asked(options.max_words, options.sentences)  # refuses bad ones before any row is run
     given = {key: value for key, value in options.given().items() if key != "device"}
     record: dict[str, Any] = {"system": str(name), "topicsum": __version__, **given}
@@ -93,17 +101,23 @@ def find_system(spec: str | Path, options: Options) -> tuple[System, dict[str, A
         return Generating(
             match[1] or _BART, bool(match[2]), options.max_words, options.decoding, options.device
         ), record
+    if isinstance(name, str) and name.startswith("chat:"):
+        from topicsum.baselines.chatting import Chatting
+
+        return Chatting(name.removeprefix("chat:"), options.max_words, options.sentences, options.device), record
 
     from topicsum.summarizer import Summarizer
 
     if isinstance(name, str) and name not in ("uss", "twag") and "/" not in name and not Path(name).exists():
-        known = "uss, twag, lead3, oracle, lexrank, textrank, query, bart, bart+side, seq2seq:MODEL"
+        known = "uss, twag, quote, lead3, oracle, lexrank, textrank, query, bart, bart+side"
+        known += ", seq2seq:MODEL, writer:MODEL, chat:MODEL"
         raise InputError(f"{name}: not a system; give one of {known}, or a checkpoint folder")
     model = Summarizer(
         name, device=options.device, precision=options.precision, select=options.select, ground=options.ground
     )
-    if model.config.kind != "twag-pretrained":
+    if not model.takes_domain:
         options = options.replace(domain=None)
-    files = sorted(path for path in model.folder.iterdir() if path.suffix in (".json", ".safetensors"))
+    folders = [model.folder, *model.selector_folders]
+    files = sorted(path for folder in folders for path in folder.iterdir() if path.suffix in (".json", ".safetensors"))
     record |= {"weights": digest(*map(content_digest, files))[:12], "precision": model.precision}
     return ModelSystem(model, options), record

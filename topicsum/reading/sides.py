@@ -31,8 +31,15 @@ class Picture:
 
 @dataclass
 class Side:
-    texts: list[str] = field(default_factory=list)
+    """Sides are numbered in the order given, leaving out empty ones."""
+
+    names: list[str] = field(default_factory=list)  # a text itself, a file's path, or "image 1"
+    texts_by_item: dict[int, str] = field(default_factory=dict)
     pictures: list[Picture] = field(default_factory=list)
+
+    @property
+    def texts(self) -> list[str]:
+        return list(self.texts_by_item.values())
 
     @property
     def text(self) -> str:
@@ -44,14 +51,18 @@ def read_side(sides: Sides, encoder: ImageEncoder) -> Side:
     if len(items) > MAX_SIDES:
         raise InputError(f"side: {len(items):,} items is over the limit of {MAX_SIDES:,}")
     side = Side()
-    for number, item in enumerate(items):
+    for item in items:
+        number = len(side.names)
         if isinstance(item, str):
             if text := one_line(checked_text(item, "side")):
-                side.texts.append(text)
+                side.texts_by_item[number] = text
+                side.names.append(text)
         elif isinstance(item, Path) and item.suffix.lower() in READERS:
-            side.texts.append(one_line(read_file(item).text))
+            side.texts_by_item[number] = one_line(read_file(item).text)
+            side.names.append(str(item))
         elif isinstance(item, Path | Image.Image | np.ndarray):
             side.pictures += _pictures(item, number, encoder)
+            side.names.append(str(item) if isinstance(item, Path) else f"image {number + 1}")
         elif item is not None:
             raise InputError(f"side: expected text, a Path, a PIL image or an RGB array, not {type(item).__name__}")
     return side

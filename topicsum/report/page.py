@@ -80,8 +80,8 @@ def _pieces(text: str, cited: list[tuple[Span, int]], whole: bool) -> list[Piece
 def _attention(summary: Summary) -> list[tuple[str, list[float]]]:
     """Each word of the summary, with the most that any of its tokens attends to each topic."""
     words: list[tuple[str, list[float]]] = []
-    if summary.evidence.attention and summary.topics:
-        for piece, weights in summary.evidence.attention(summary.text):
+    if summary.details.attention and summary.topics:
+        for piece, weights in summary.details.attention(summary.text):
             if words and not _WORD_START.match(piece):
                 words[-1] = words[-1][0] + piece, list(map(max, words[-1][1], weights))
             else:

@@ -7,11 +7,11 @@ from typing import Any
 import yaml
 from pydantic import PositiveInt
 
-from topicsum.common.checkpoint import Pipeline
 from topicsum.common.errors import InputError, blame
 from topicsum.common.search import Decoding
 from topicsum.common.settings import Settings, read_yaml
 from topicsum.common.training.config import TrainingConfig
+from topicsum.pipeline.settings import PipelineSettings
 
 
 class DataConfig(Settings):
@@ -32,7 +32,7 @@ class RunConfig(Settings):
     data: DataConfig
     training: TrainingConfig = TrainingConfig()
     decoding: Decoding = Decoding()
-    pipeline: Pipeline = Pipeline()
+    pipeline: PipelineSettings = PipelineSettings()
 
 
 def load_config(config: str | Path | Mapping[str, Any], overrides: Sequence[str] = ()) -> RunConfig:

@@ -73,8 +73,9 @@ def train(config: str | Path | Mapping[str, Any], overrides: Sequence[str] = ())
         return [(score["rouge1"] + score["rouge2"] + score["rougeLsum"]) / 3 for score in scores]
 
     def export(target: Path) -> None:
+        pipeline = run.pipeline.model_dump(mode="json") if model.writes else {}
         write_checkpoint(
-            target, model, CheckpointConfig(kind=run.kind, model={}, decoding=run.decoding, pipeline=run.pipeline)
+            target, model, CheckpointConfig(kind=run.kind, model={}, decoding=run.decoding, pipeline=pipeline)
         )
 
     trainer = Trainer(accelerator, model, run.training, folder, score, export)

@@ -1,0 +1,115 @@
+"""The ranker's examples: a text, a side, and the units that people or a model marked as its evidence."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from recipes.default.corpus import Corpus
+from recipes.default.labels import HERE
+from recipes.default.sides import Row, SideMaker
+from topicsum.common.settings import read_yaml
+from topicsum.common.text.sentences import split_sentences
+
+_MEETINGS, _STORIES, _ABSTRACTS, _ARTICLES, _REPORTS = 50, 6, 25, 450, 70
+_SUMMARY_TITLES = ("Abstract", "Summary", "Executive Summary", "Overview")
+_CLOSING_TITLES = ("Conclusion", "Conclusions", "Key findings", "Summary")
+_OUTCOME_REQUESTS = ("decisions and action items", "what was decided, and the next steps", "decisions and to-dos")
+
+
+class Example(NamedTuple):
+    group: str  # Each group has a set share of the loss.
+    document: str
+    side: str = ""
+    summary: str = ""  # The units that overlap it are the evidence, unless that is marked.
+    spans: Sequence[Sequence[int]] = ()
+    support: Sequence[Row] = ()  # a meeting's evidence
+    is_of_use: bool = True
+
+
+def examples(corpus: Corpus, words: Sequence[str], articles: slice) -> Iterator[Example]:
+    """`articles` are ones that the salience model has not seen."""
+    chance = random.Random(0)
+    for row in corpus.labelled_questions:
+        group, text = row.get("kind", "questions"), _labelled_text(corpus, row["source"], row["id"])
+        yield Example(group, text, row["side"], spans=row["evidence"], is_of_use=bool(row["evidence"]))
+    yield from _meetings(corpus, chance)
+    for name, rows in list(_by_file(corpus.train("squality")).items())[:_STORIES]:
+        text = corpus.text_of("squality", name)
+        yield from (Example("stories", text, row["side"], row["summary"][0]) for row in rows[1:])
+    for row in corpus.train("pubmedqa")[-_ABSTRACTS:]:
+        yield Example("abstracts", row["document"], row["side"], row["summary"])
+    yield from _news(corpus, SideMaker(words, seed=1), articles)
+    yield from _reports(corpus, chance)
+
+
+def _labelled_text(corpus: Corpus, source: str, row_id: str) -> str:
+    row = corpus.by_id(source)[row_id]
+    if "sections" in row:
+        return "\n\n".join(text for part in row["sections"] for text in (part["heading"], *part["paragraphs"]) if text)
+    return corpus.text_of(source, row["file"]) if "file" in row else str(row["document"])
+
+
+def _by_file(rows: Sequence[Row]) -> dict[str, list[Row]]:
+    by_file = defaultdict(list)
+    for row in rows:
+        by_file[row["file"]].append(row)
+    return by_file
+
+
+def _meetings(corpus: Corpus, chance: random.Random) -> Iterator[Example]:
+    queries, minutes = _by_file(corpus.train("meetings")), _by_file(corpus.minutes)
+    for name in chance.sample(sorted(queries), _MEETINGS):
+        text = corpus.text_of("meetings", name)
+        for row in [row for row in queries[name] if row.get("lines") and row.get("support")][:6]:
+            yield Example("meetings", text, row["side"].strip(), support=row["support"])
+        other = chance.choice([rows for file, rows in queries.items() if file[0].islower() != name[0].islower()])
+        yield Example("meetings", text, chance.choice(other[1:] or other)["side"].strip(), is_of_use=False)
+        whole = [
+            s for row in minutes.get(name, queries[name]) if not row.get("lines") for s in row.get("support") or ()
+        ]
+        if whole:
+            yield Example("minutes", text, support=whole)
+        if outcomes := [support for support in whole if support.get("part") == "outcome"]:
+            yield Example("outcomes", text, chance.choice(_OUTCOME_REQUESTS), support=outcomes)
+
+
+def _news(corpus: Corpus, maker: SideMaker, articles: slice) -> Iterator[Example]:
+    """Some open with notices, as pasted pages and calls do."""
+    chance, notices, news = maker.random, read_yaml(HERE / "roles.yaml")["housekeeping"], corpus.news[articles]
+    for article in news[:_ARTICLES]:
+        row = maker.news_row(article, news)
+        if "picture" in row["labels"] or len(row["document"]) > 2:
+            continue
+        opening = chance.sample(notices, chance.randint(1, 4)) if chance.random() < 0.3 else []
+        text = "\n\n".join([*opening, *row["document"]])
+        yield Example(
+            "topics" if row["side"] else "news", text, row["side"], row["summary"], is_of_use=not row["labels"]
+        )
+        if row["side"] and len(row["document"]) == 1:
+            yield Example("news", text, "", "\n".join(article.highlights))
+            other = chance.choice(chance.choice(news).highlights)
+            if chance.random() < 0.4:
+                yield Example("topics", text, chance.choice((maker.query, maker.theme))(other), is_of_use=False)
+
+
+def _reports(corpus: Corpus, chance: random.Random) -> Iterator[Example]:
+    """Constructed: an encyclopedia's article with its lead as an abstract or a conclusion, and structured abstracts."""
+    notices = read_yaml(HERE / "roles.yaml")["housekeeping"]
+    fitting = [row for row in corpus.encyclopedia if 300 < sum(len(text.split()) for text in row["document"]) < 1500]
+    for row in chance.sample(fitting, _REPORTS):
+        parts = [f"## {part['heading']}\n\n" + "\n\n".join(part["paragraphs"]) for part in row["sections"]]
+        lead = split_sentences(row["summary"])[:6]
+        opening, closing = (f"## {chance.choice(titles)}\n\n" for titles in (_SUMMARY_TITLES, _CLOSING_TITLES))
+        parts = chance.choice(
+            ([" ".join(lead), *parts], [opening + " ".join(lead), *parts], [*parts, closing + " ".join(lead)])
+        )
+        text = "\n\n".join([f"# {row['side']}", *chance.sample(notices, chance.randint(0, 3)), *parts])
+        yield Example("reports", text, summary="\n".join(lead[:4]))
+    for row in corpus.train("pubmedqa")[100 : 100 + _REPORTS]:
+        paragraphs = [*row["document"].split("\n\n"), row["summary"]]
+        titles = ["Background", *["Methods"] * (len(paragraphs) - 3), "Results", "Discussion"]
+        sections = groupby(zip(titles[-len(paragraphs) :], paragraphs, strict=True), lambda pair: pair[0])
+        body = [f"## {title}\n\n" + "\n\n".join(text for _, text in own) for title, own in sections]
+        yield Example("reports", "\n\n".join([f"# {row['side']}", *body]), summary=row["summary"])

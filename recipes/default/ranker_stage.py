@@ -1,0 +1,142 @@
+"""Fits the ranker: first its labellers, then how it weighs each signal, then when a side is of no use."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from tqdm import tqdm
+
+from recipes.default.corpus import Corpus, units_within
+from recipes.default.evidence import Example, examples
+from recipes.default.fitting import minimize
+from recipes.default.labels import fit_labellers
+from topicsum.common.checkpoint import CheckpointConfig, load_checkpoint, write_checkpoint
+from topicsum.common.files import atomic, content_digest, digest
+from topicsum.common.hub import WEIGHTS
+from topicsum.common.tensor_cache import cached_tensors
+from topicsum.common.text.vocabulary import Vocabulary
+from topicsum.kinds import class_of
+from topicsum.pipeline.material import read_text
+from topicsum.pipeline.select.intent import intent_of
+from topicsum.pipeline.select.selector import Selector
+from topicsum.pipeline.settings import PipelineSettings
+from topicsum.uss.ranker import TESTS, Ranker, RankerConfig
+from topicsum.uss.salience import Salience
+
+_GROUP_WEIGHTS = {"questions": 3, "meetings": 3, "topics": 2, "news": 2, "stories": 0.3, "abstracts": 0.2}  # else 1
+_DECAY, _TEST_DECAY = 0.004, 0.003
+
+
+class Reading(NamedTuple):
+    """One example, as the ranker meets it."""
+
+    group: str
+    signals: dict[str, Tensor]
+    modes: dict[str, float]
+    side_signals: dict[str, float]
+    target: Tensor  # a distribution over the units; zeros if the side is of no use
+
+
+def train_ranker(corpus: Corpus, work: Path, salience: Path, articles: slice) -> Path:
+    if not (labelled := work / "labellers").exists():
+        ranker = Ranker(RankerConfig(signals=(), side_signals=("none",)), Vocabulary())
+        fit_labellers(ranker, corpus)
+        _write(ranker, labelled)
+    if not (fitted := work / "ranker").exists():
+        _write(fit_ranker(labelled, read_examples(corpus, labelled, salience, articles)), fitted)
+    return fitted
+
+
+def read_examples(corpus: Corpus, labelled: Path, salience: Path, articles: slice) -> list[Reading]:
+    base, ranker = (load_checkpoint(folder, class_of)[0] for folder in (salience, labelled))
+    assert isinstance(base, Salience) and isinstance(ranker, Ranker)
+    selector = Selector(base, ranker, PipelineSettings())
+    weights, readings = [content_digest(folder / WEIGHTS) for folder in (salience, labelled)], []
+    for example in tqdm(list(examples(corpus, base.vocabulary.words, articles)), "read", unit="row"):
+        stored = cached_tensors("signals", digest(weights, example), partial(_read, selector, example))
+        signals, modes, side_signals = (
+            {name.removeprefix(prefix): value for name, value in stored.items() if name.startswith(prefix)}
+            for prefix in ("unit/", "mode/", "side/")
+        )
+        numbers = ({name: float(value) for name, value in part.items()} for part in (modes, side_signals))
+        if stored["target"].any() or not example.is_of_use:
+            readings.append(Reading(example.group, signals, next(numbers), next(numbers), stored["target"]))
+    return readings
+
+
+@torch.inference_mode()
+def _read(selector: Selector, example: Example) -> dict[str, Tensor]:
+    text = read_text(example.document)
+    intent = intent_of(example.side, text, selector.ranker) if example.side else None
+    signals, modes, relevance = selector.read(text, intent)
+    target = torch.zeros(len(text.units))
+    if example.summary and example.is_of_use:
+        target = text.features.oracle(example.summary)
+    target[units_within(text.units, example.spans)] = 1
+    for support in example.support:
+        target[Corpus.evidence_units(example.document, text.units, support["evidence"])] = 1
+    stored = {f"unit/{name}": value.half() for name, value in signals.items()}
+    for prefix, numbers in (("mode", modes), ("side", relevance.side_signals if relevance else {})):
+        stored |= {f"{prefix}/{name}": torch.tensor(value) for name, value in numbers.items()}
+    return stored | {"target": functional.normalize(target, p=1, dim=0)}
+
+
+def fit_ranker(labelled: Path, readings: Sequence[Reading]) -> Ranker:
+    labellers, _ = load_checkpoint(labelled, class_of)
+    config = labellers.config.replace(
+        signals=sorted({name for reading in readings for name in reading.signals}),
+        side_signals=sorted({name for reading in readings for name in reading.side_signals}),
+    )
+    ranker = Ranker(config, Vocabulary())
+    ranker.intents, ranker.roles = labellers.intents, labellers.roles  # type: ignore[assignment]
+    _fit_weights(ranker, [reading for reading in readings if reading.target.any()])
+    _fit_tests(ranker, [reading for reading in readings if reading.side_signals])
+    return ranker
+
+
+def _fit_weights(ranker: Ranker, readings: Sequence[Reading]) -> None:
+    sizes = Counter(reading.group for reading in readings)
+    shares = torch.tensor([_GROUP_WEIGHTS.get(reading.group, 1) / sizes[reading.group] for reading in readings])
+    signals = [ranker.stacked(reading.signals) for reading in readings]
+    modes = torch.stack([ranker.mode_vector(reading.modes) for reading in readings])
+    at_targets = torch.stack([reading.target @ own for reading, own in zip(readings, signals, strict=True)])
+
+    def loss() -> Tensor:
+        weights = modes @ ranker.weights  # [examples, signals]
+        totals = torch.stack([(own @ row).logsumexp(0) for own, row in zip(signals, weights.unbind(), strict=True)])
+        return shares @ (totals - (at_targets * weights).sum(1)) + _DECAY * ranker.weights.square().sum()
+
+    minimize(loss, [ranker.weights])
+
+
+def _fit_tests(ranker: Ranker, readings: Sequence[Reading]) -> None:
+    """A judged question also trains the test that has no judge."""
+    cases: dict[str, list[tuple[Tensor, float]]] = {test: [] for test in TESTS}
+    for reading in readings:
+        signals, is_of_use = reading.side_signals, float(reading.target.any())
+        cases["judged" if "judge" in signals else "topic"].append((ranker.side_vector(signals), is_of_use))
+        if "judge" in signals:
+            unjudged = {name: value for name, value in signals.items() if not name.startswith("judge")}
+            cases["unjudged"].append((ranker.side_vector(unjudged), is_of_use))
+    batches = [
+        (torch.stack([own for own, _ in rows]), torch.tensor([use for _, use in rows])) for rows in cases.values()
+    ]
+
+    def loss() -> Tensor:
+        fits = [
+            functional.binary_cross_entropy_with_logits(ranker.tests(inputs)[:, test], targets)
+            for test, (inputs, targets) in enumerate(batches)
+        ]
+        return torch.stack(fits).sum() + _TEST_DECAY * ranker.tests.weight.square().sum()
+
+    minimize(loss, list(ranker.tests.parameters()))
+
+
+def _write(ranker: Ranker, folder: Path) -> None:
+    with atomic(folder) as scratch:
+        write_checkpoint(scratch, ranker, CheckpointConfig(kind="ranker", model={}))

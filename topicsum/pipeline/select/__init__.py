@@ -1,0 +1,1 @@
+"""Step 2, select: what the summary is to draw on, and whether each side was used."""

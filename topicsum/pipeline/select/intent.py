@@ -1,0 +1,57 @@
+"""What a side asks for: a fact, a topic, an overview, units of some kind, or what one speaker said."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+from torch.nn import functional
+
+from topicsum.common.text.sentences import split_sentences
+from topicsum.common.text.words import count_words, terms
+from topicsum.pipeline.material import Text
+from topicsum.uss.ranker import INTENTS, REQUESTS, Ranker
+
+_LONGEST_REQUEST = 45  # words; anything longer is a text, such as a caption
+_SENTENCES_READ = 200
+
+
+@dataclass(frozen=True)
+class Intent:
+    text: str
+    vector: Tensor
+    is_question: bool
+    is_overview: bool
+    requests: dict[str, float]  # how surely it asks for the units of each role
+    speakers: frozenset[str]  # of the text's, those that it names
+    asks_speaker: bool
+
+    @property
+    def request(self) -> float:
+        return max(self.requests.values())
+
+
+def intent_of(side: str, text: Text, ranker: Ranker) -> Intent:
+    vector = functional.normalize(text.encoder(split_sentences(side)[:_SENTENCES_READ]).sum(0), dim=0)
+    is_brief = count_words(side) <= _LONGEST_REQUEST
+    beliefs = ranker.labellers(text.is_english).intents([side], vector[None])[0].sigmoid() * is_brief
+    belief = dict(zip(INTENTS, beliefs.tolist(), strict=True))
+    speakers = _named_speakers(side, text)
+    return Intent(
+        side,
+        vector,
+        is_question=is_brief and (side.endswith(("?", "？", "؟")) or belief["question"] > 0.5),
+        is_overview=belief["overview"] > 0.5 and not speakers,
+        requests={role: belief[request] for request, role in REQUESTS.items()},
+        speakers=speakers,
+        asks_speaker=bool(speakers) and belief["speaker"] > 0.5,
+    )
+
+
+def _named_speakers(side: str, text: Text) -> frozenset[str]:
+    """By the whole name or, if no other speaker shares it, by a word of it that the side writes with a capital."""
+    names = {speaker: terms(speaker) for speaker in {unit.speaker for unit in text.units} - {""}}
+    words = f" {' '.join(terms(side))} "
+    if whole := {speaker for speaker, own in names.items() if f" {' '.join(own)} " in words}:
+        return frozenset(whole)
+    capitalized = terms(" ".join(word for word in side.split()[1:] if word[0].isupper() and len(word) > 2))
+    owners = [[speaker for speaker, own in names.items() if word in own] for word in capitalized]
+    return frozenset(speakers[0] for speakers in owners if len(speakers) == 1)

@@ -1,0 +1,105 @@
+"""Turns the units' salience into lists of units: an answer, a summary's worth, or a writer's window."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from torch import Tensor
+
+from topicsum.common.text.units import LeadIn
+from topicsum.common.text.words import count_words, terms
+from topicsum.pipeline.context import leans_back, with_context
+from topicsum.pipeline.length import Length
+from topicsum.pipeline.material import Text
+from topicsum.pipeline.repetition import says_no_more
+from topicsum.pipeline.settings import SelectionSettings
+
+_MOST_CANDIDATES = 2000
+_VOTERS = 100  # units, whose words a summary is expected to have
+_SHORTEST = 4  # words; anything shorter says little out of its place
+_SLACK = 5  # words; with less room than this, nothing more will fit
+
+
+class Chooser:
+    """Each list is best first, with a unit after those that it leans on."""
+
+    def __init__(self, text: Text, salience: Tensor, settings: SelectionSettings) -> None:
+        self.units, self.settings = text.units, settings
+        self.salience = salience.tolist()
+        ranked = salience.argsort(descending=True, stable=True)[:_MOST_CANDIDATES].tolist()
+        self.ranked = [index for index in ranked if self.salience[index]]
+
+    def answer(self, length: Length) -> list[int]:
+        """The best units, until they very likely hold the answer."""
+
+        def likely() -> Iterator[int]:
+            mass = 0.0
+            for index in self._near_best():
+                if mass >= self.settings.answer_mass:
+                    return
+                yield index
+                mass += self.salience[index]
+
+        return self._fill(self.ranked if length.sentences else likely(), length)
+
+    def covering(self, length: Length) -> list[int]:
+        """Units that are nearly as salient as the best, and together hold the most of a likely summary's words."""
+        pool, words = [], 0
+        for index in self._near_best():
+            if words < self.settings.pool * length.aim:
+                pool.append(index)
+                words += count_words(self.units[index].text)
+        return self._fill(self._by_coverage(pool), length)
+
+    def best(self, words: int) -> list[int]:
+        return self._fill(self.ranked, Length(words, words))
+
+    def fit_to_stand_alone(self) -> list[int]:
+        """All, with those last that lean on others or are mere fragments."""
+
+        def is_weak(index: int) -> bool:
+            return leans_back(self.units[index]) or count_words(self.units[index].text) < _SHORTEST
+
+        return sorted(self.ranked, key=is_weak)
+
+    def _near_best(self) -> list[int]:
+        floor = self.settings.floor * self.salience[self.ranked[0]]
+        return [index for index in self.ranked if self.salience[index] >= floor]
+
+    def _fill(self, candidates: Iterable[int], length: Length) -> list[int]:
+        chosen: dict[int, str] = {}
+        words, lead_ins = 0, set[LeadIn]()
+        for index in candidates:
+            unit = self.units[index]
+            if index in chosen or says_no_more(unit.statement, chosen.values()):
+                continue
+            addition = [other for other in with_context(self.units, index) if other not in chosen]
+            added = [self.units[other] for other in addition]
+            size = sum(count_words((own.alone if own.lead_in in lead_ins else own).quotation) for own in added)
+            if not length.holds(words + size, len(chosen) + len(addition)):
+                if chosen:
+                    continue
+                addition, size = [index], count_words(unit.quotation)
+            chosen |= {other: self.units[other].statement for other in addition}
+            words, lead_ins = words + size, lead_ins | {unit.lead_in}
+            if length.is_reached(words + _SLACK, len(chosen)):
+                break
+        return list(chosen)
+
+    def _by_coverage(self, pool: list[int]) -> Iterator[int]:
+        """The best, and then each time the one whose words a summary most likely holds, given those before it."""
+        counts = {index: Counter(terms(self.units[index].text)) for index in self.ranked[:_VOTERS] + pool}
+        expected: dict[str, float] = defaultdict(float)  # how often a summary has the word
+        for index, own in counts.items():
+            for word, count in own.items():
+                expected[word] += count * self.salience[index]
+        left, held = list(pool), Counter[str]()
+
+        def worth(index: int) -> float:
+            uses = ((word, held[word] + use) for word, count in counts[index].items() for use in range(1, count + 1))
+            return sum(1 - math.exp(-expected[word] / use**1.5) for word, use in uses) / max(8, counts[index].total())
+
+        while left:
+            yield (best := max(left[:_VOTERS], key=worth) if held else left[0])
+            left.remove(best)
+            held += counts[best]

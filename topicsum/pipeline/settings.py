@@ -1,0 +1,110 @@
+"""Every threshold of the pipeline. A checkpoint stores them under `pipeline`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from topicsum.common.settings import Settings
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class CascadeSettings(Settings):
+    """How much each model reads for one side. More is slower."""
+
+    passage_words: PositiveInt = 70
+    passages: PositiveInt = 20
+    """The best passages by similarity, which the cross-encoder reads."""
+    units: PositiveInt = 32
+    """The best units, which it also reads for a question."""
+    judged: PositiveInt = 10
+    """The best of those, of which the judge is asked whether they answer."""
+    judged_by_role: PositiveInt = 14
+    """For a request such as "risks": the best units, of which it is asked whether they are of that kind."""
+    sides: PositiveInt = 12
+    """More texts or pictures than this steer in groups."""
+
+
+class SelectionSettings(Settings):
+    cascade: CascadeSettings = CascadeSettings()
+    answered_above: Share = 0.5
+    """The ranker's belief that the text answers a question, below which it is refused."""
+    related_above: Share = 0.5
+    """Its belief that the text has to do with a topic, below which the side is not used."""
+    picture_related_above: Share = 0.7
+    answer_mass: Share = 0.9
+    """An answer stops once its units hold this share of the salience."""
+    floor: Share = 0.1
+    """With a side, a unit needs this share of the best one's salience."""
+    pool: PositiveFloat = 2.5
+    """A summary is chosen for coverage among the best units that make up this many times its length."""
+    window: PositiveFloat = 8.0
+    """An article's writer reads this many times the summary's length, and picks within that."""
+    report_words: PositiveInt = 2000
+    report_headings: PositiveInt = 3
+    """A text with so many words or headings is a report, and not an article."""
+    nearest: PositiveInt = 3
+    """The spans that come with a refusal."""
+
+
+class LengthSettings(Settings):
+    """A default length, in multiples of `words`."""
+
+    gist: PositiveFloat = 0.75
+    """An article's own summary. Anything else asks for more detail."""
+    detailed: PositiveFloat = 1.2
+    most: PositiveFloat = 1.5
+    of_source: Share = 0.4
+    """The aim is at most this share of a short source."""
+    enough: Share = 0.85
+    """The share of the aim at which a summary may end."""
+    paragraph_words: PositiveInt = 70
+    """A summary of twice this length comes in paragraphs of about this many words."""
+
+
+class WritingSettings(Settings):
+    adapters_for: Literal["all", "speech"] = "all"
+    """With "speech" they report what each speaker said, and prose is left to the model without them."""
+    focus: bool = True
+    """Rewrite prose that was selected for a topic or from a report. Otherwise it is quoted, as answers are."""
+    copy_bonus: NonNegativeFloat = 2.0
+    """For that: added to the logit of a token that goes on copying. Given few sentences, a news model pads them."""
+    timeout: PositiveFloat = 120
+    """Seconds that a server may stay silent."""
+    part_words: PositiveInt = 85
+    """About the most that a news model writes well in one go."""
+    speech_words: PositiveInt = 45
+    """What one speaker said is reported in one sentence for each stretch of about this length."""
+    emphasis: NonNegativeFloat = 0.15
+    """A unit's log-salience, times this, is added to the attention logits of its tokens."""
+    insisted: Share = 0.6
+    """The most tokens that the model is made to write for each word read. Made to write more, it invents."""
+
+
+class VerificationSettings(Settings):
+    entailment_model: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+    entailed_above: Share = 0.8
+    """The probability of entailment that a sentence needs."""
+    sources: PositiveInt = 3
+    """The most units that one sentence is tied to."""
+    related_above: Share = 0.3
+    """A sentence with less than this share of its words in what was read has no source."""
+
+
+class PipelineSettings(Settings):
+    """With `select` and `ground` off, `Summarizer` gives the bare model's output."""
+
+    select: bool = True
+    ground: bool = True
+    """Verify each written sentence."""
+    salience: str | None = None
+    ranker: str | None = None
+    """The selector's two checkpoints, relative to this one. By default the shipped ones."""
+    language: str = "en"
+    """What the model writes. With `select`, a document in another language is quoted."""
+    words: PositiveInt | None = None
+    """The default length. With it, the model is held to the selected units' words; without, it sets its own length."""
+    selection: SelectionSettings = SelectionSettings()
+    length: LengthSettings = LengthSettings()
+    writing: WritingSettings = WritingSettings()
+    verification: VerificationSettings = VerificationSettings()

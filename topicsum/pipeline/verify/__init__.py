@@ -1,0 +1,1 @@
+"""Step 4, verify: the last step that can change a sentence."""

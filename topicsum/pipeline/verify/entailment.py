@@ -1,0 +1,24 @@
+"""Whether a sentence follows from some units, by a natural language inference model."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from topicsum.common.errors import InputError
+from topicsum.common.text.pairs import pair_classifier
+from topicsum.common.text.units import Unit
+
+
+def entailment(model: str, claims: Sequence[tuple[Sequence[Unit], str]]) -> list[float]:
+    """For each claim, the probability that its units entail it."""
+    if not claims:
+        return []
+    classifier = pair_classifier(model)
+    if "entailment" not in classifier.labels:
+        raise InputError(f"{model}: not an entailment model; its labels are {', '.join(classifier.labels)}")
+    logits = classifier([(_premise(units), claim) for units, claim in claims])
+    return list(logits.softmax(1)[:, classifier.labels.index("entailment")].tolist())
+
+
+def _premise(units: Sequence[Unit]) -> str:
+    turns = [(who, " ".join(unit.statement for unit in own)) for who, own in groupby(units, lambda unit: unit.speaker)]
+    return " ".join(f'{speaker} said: "{words}"' if speaker else words for speaker, words in turns)
