@@ -4,8 +4,8 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+from pi_heif import register_heif_opener
 from PIL import Image, ImageOps
-from pillow_heif import register_heif_opener
 
 from topicsum.common.errors import InputError, blame
 from topicsum.common.files import require_file
