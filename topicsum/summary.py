@@ -18,6 +18,22 @@ class Span:
 
 
 @dataclass(frozen=True)
+class Frame:
+    index: int
+    seconds: float
+    weight: float
+    name: str | None = None
+
+
+@dataclass(frozen=True)
+class Still:
+    """An image that was given as a side."""
+
+    side: int  # its place in `Summary.sides`
+    name: str
+
+
+@dataclass(frozen=True)
 class Sentence:
     text: str
     sources: list[Span]
@@ -29,6 +45,8 @@ class Sentence:
     """From 0 to 1, and 1 for a quotation. Both are None if verification was off."""
     reason: str | None = None
     """Why the sentence is not supported or, if `replaced`, why the written one was not."""
+    picture: Frame | Still | None = None
+    """The frame or image that shows what the sentence says, if one does."""
 
 
 @dataclass(frozen=True)
@@ -45,14 +63,6 @@ class Topic:
 
 
 @dataclass(frozen=True)
-class Frame:
-    index: int
-    seconds: float
-    weight: float
-    name: str | None = None
-
-
-@dataclass(frozen=True)
 class PageDetails:
     """What only the page shows."""
 
@@ -63,6 +73,7 @@ class PageDetails:
     """The summary came from elsewhere, through `check`."""
     thumbnails: list[Any] = field(default_factory=list)  # RGB arrays, one for each of the most used frames
     images: list[Any] = field(default_factory=list)
+    pictures: dict[Frame | Still, Any] = field(default_factory=dict)  # RGB arrays of the cover and sentences' pictures
     topic_shares: dict[str, list[float]] = field(default_factory=dict)  # of each topic, in the document and the side
     attention: Callable[[str], list[tuple[str, list[float]]]] | None = None
     """Each piece of the summary with its attention to the topics. It costs a pass of the model, so it waits."""
@@ -83,6 +94,8 @@ class Summary:
     """False when every side is a question that the sources do not answer. `nearest` then holds the closest spans."""
     nearest: list[Span] = field(default_factory=list)
     sides: list[SideUse] = field(default_factory=list)
+    cover: Frame | None = None
+    """The frame that best stands for the summary, if there was a video."""
     details: PageDetails = field(default_factory=PageDetails, repr=False, compare=False)
 
     def __str__(self) -> str:
@@ -92,7 +105,8 @@ class Summary:
         parts: dict[str, list[Any]] = {"sentences": self.sentences, "topics": self.topics, "frames": self.frames}
         parts |= {"nearest": self.nearest, "sides": self.sides}
         records = {name: [asdict(item) for item in items] for name, items in parts.items()}
-        return {"text": self.text, "answered": self.answered, **records, "documents": self.documents}
+        cover = self.cover and asdict(self.cover)
+        return {"text": self.text, "answered": self.answered, **records, "cover": cover, "documents": self.documents}
 
     def to_html(self) -> str:
         """One self-contained page that shows where each sentence came from."""

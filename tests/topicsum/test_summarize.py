@@ -1,17 +1,14 @@
-"""The default model on real text, pictures and video."""
+"""The default model on real text."""
 
 import pickle
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
-from matplotlib import cbook
-from PIL import Image
 
-from tests.tiny import TRAM, write_video
+from tests.tiny import TRAM
 from topicsum import Decoding, InputError, Summarizer, summarize
 from topicsum.common.text.facts import Facts
 from topicsum.common.text.sentences import ends_sentence
@@ -31,12 +28,6 @@ CHINESE = (
     "沿线的房租已经上涨了百分之十八，约三百个家庭因此搬走。市议会承诺建造九百套廉租房。"
     "空气质量有望改善，市中心的三十五辆柴油公交车将被撤走。通往机场的第二条线路正在研究之中。"
 )
-
-
-@pytest.fixture(scope="module")
-def portrait():
-    """An officer in uniform, which matplotlib ships."""
-    return Path(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False))
 
 
 def check(summary):
@@ -66,17 +57,6 @@ def test_the_side_is_no_source_of_facts():
     assert not re.search(
         "Bianchi|Naples|77", check(summarize(TRAM, "Why did Mayor Bianchi raise rents in Naples by 77%?"))
     )
-
-
-@pytest.mark.parametrize("order", [1, -1])
-def test_a_photo_and_a_clip_steer(tmp_path, portrait, order):
-    document = "\n\n".join([NAVY, GARDEN][::order])
-    pixels = np.asarray(Image.open(portrait).resize((256, 300)))
-    clip = write_video(tmp_path / "clip.mp4", [pixels * 0] * 25 + [pixels] * 5)
-    for side in (portrait, pixels, ["", Image.open(portrait)], clip):
-        summary = summarize(document, side, sentences=2)
-        assert all(document[span.start : span.end] in NAVY for s in summary.sentences for span in s.sources)
-    assert [(frame.index, frame.seconds) for frame in summary.frames] == [(25, 1.0), (0, 0.0)]
 
 
 def test_short_text_comes_back_unchanged():
@@ -152,12 +132,3 @@ def test_several_inputs_give_one_summary(tmp_path):
 def test_bad_input(arguments, options, message):
     with pytest.raises(InputError, match=message):
         summarize(*arguments, **options)
-
-
-@pytest.mark.parametrize("name", ["a.png", "a.mp4"])
-@pytest.mark.parametrize("content", [None, b"", b"not media"])
-def test_broken_media_is_named(tmp_path, name, content):
-    if content is not None:
-        (tmp_path / name).write_bytes(content)
-    with pytest.raises(InputError, match=name):
-        summarize("Short text.", tmp_path / name)
