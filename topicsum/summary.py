@@ -108,11 +108,17 @@ class Summary:
         cover = self.cover and asdict(self.cover)
         return {"text": self.text, "answered": self.answered, **records, "cover": cover, "documents": self.documents}
 
-    def to_html(self) -> str:
-        """One self-contained page that shows where each sentence came from."""
+    def to_html(self, *, whole_text: bool = False) -> str:
+        """One self-contained page that shows each cited passage with its surroundings, or in the `whole_text`."""
         from topicsum.report.page import render_page
 
-        return render_page([self])
+        return render_page([self], whole_text)
+
+    def to_markdown(self) -> str:
+        """The summary, with its sources as footnotes."""
+        from topicsum.report.markdown import render_markdown
+
+        return render_markdown(self)
 
     def _repr_html_(self) -> str:
         from topicsum.report.page import embedded
