@@ -1,5 +1,6 @@
 """The errors that users meet."""
 
+import errno
 import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,10 @@ def blame(name: object, problem: str, *kinds: type[Exception]) -> Iterator[None]
     except kinds as error:
         cause = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0] or type(error).__name__
         raise InputError(f"{name}: {problem} ({cause})") from error
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

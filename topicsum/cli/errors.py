@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import typer
 
-from topicsum.common.errors import InputError
+from topicsum.common.errors import InputError, is_disk_full
 
 
 def new_app() -> typer.Typer:
@@ -19,19 +19,35 @@ def new_app() -> typer.Typer:
 
 def run_app(app: typer.Typer, name: str | None = None) -> None:
     """Bad input is one line and status 2. Ctrl-C and a kill unwind, so that no half-written file stays."""
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        app(prog_name=name)
+        try:
+            app(prog_name=name)
+        finally:
+            sys.stdout.flush()  # At exit, a failure to write could no longer be reported.
     except InputError as error:
         print("error:", " ".join(str(error).splitlines()), file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         sys.exit(141)
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+        _discard_output()
+        print(f"error: {error.filename or 'the output'}: cannot be written ({error.strerror})", file=sys.stderr)
+        sys.exit(2)
+
+
+def _discard_output() -> None:
+    """Python would try again at exit to write what is left."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def run_command(command: Callable[..., None]) -> None:

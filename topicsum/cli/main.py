@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from topicsum import __version__
-from topicsum.cli import evaluation, human, summarizing, training
+from topicsum.cli import downloading, evaluation, human, summarizing, training
 from topicsum.cli.errors import new_app, run_app
 
 app = new_app()
@@ -13,6 +13,7 @@ for command in (
     summarizing.summarize,
     summarizing.check,
     summarizing.serve,
+    downloading.download,
     evaluation.predict,
     evaluation.evaluate,
     evaluation.benchmark,

@@ -23,6 +23,8 @@ Writer = Annotated[
 ]
 Faithfulness = Annotated[bool, Option("--faithfulness", help="Also score the sentences with `check`.")]
 Html = Annotated[Path | None, Option(metavar="OUT", help="Also write a page that shows the sources.")]
+WholeText = Annotated[bool, Option("--whole-text", help="Put all the sources' text in that page.")]
+Markdown = Annotated[bool, Option("--markdown", help="Print Markdown, with the sources as footnotes.")]
 Domain = Annotated[str | None, Option(help="For twag: film, company, animal or other. By default it is detected.")]
 Device = Annotated[str | None, Option(help="Such as cpu or cuda:1. By default a GPU, if there is one.")]
 Precision = Annotated[str | None, Option(help="int8, bfloat16 or float32. By default the fastest.")]

@@ -1,1 +1,1 @@
-"""The page that shows where a summary came from, and the local server for it."""
+"""Shows where a summary came from: as a page, as Markdown, and in a form on this machine."""

@@ -1,19 +1,42 @@
-for (const article of document.querySelectorAll("article")) {
-  const sentences = article.querySelectorAll("[data-sentence]");
+/* Ties an article's sentences to their passages. */
+function connect(article) {
   const sources = article.querySelector(".sources");
 
-  const select = (sentence, scroll) => {
+  const highlight = (cite) => {
     for (const element of article.querySelectorAll(".active")) element.classList.remove("active");
-    const marks = sources.querySelectorAll(`[data-sentences~="${sentence.dataset.sentence}"]`);
-    for (const element of [sentence, ...marks]) element.classList.add("active");
-    if (scroll && marks.length) sources.scrollTo({ top: marks[0].offsetTop - sources.clientHeight / 3 });
+    const claim = cite.closest("li");
+    const marksOf = (own) => [...sources.querySelectorAll(`[data-citations~="${own.dataset.citation}"]`)];
+    for (const element of [claim, ...[...claim.querySelectorAll("[data-citation]")].flatMap(marksOf)]) {
+      element.classList.add("active");
+    }
+    const [mark] = marksOf(cite);
+    if (mark) {
+      // Near the top of what the window shows of the pane, so that the window itself seldom has to move.
+      const pane = sources.getBoundingClientRect();
+      const top = Math.max(pane.top, 0);
+      const passage = mark.getBoundingClientRect();
+      const room = Math.min(pane.bottom, innerHeight) - top - passage.height;
+      sources.scrollTop += passage.top - top - Math.max(room / 3, 12);
+    }
+    return mark;
   };
+  const show = (cite) => highlight(cite)?.scrollIntoView({ block: "nearest" });
 
-  if (sentences.length) select(sentences[0], true);
-  for (const sentence of sentences) {
-    for (const event of ["mouseenter", "focus"]) sentence.addEventListener(event, () => select(sentence, true));
-  }
-  for (const mark of sources.querySelectorAll("mark")) {
-    mark.addEventListener("mouseenter", () => select(sentences[mark.dataset.sentences.split(" ")[0]], false));
-  }
+  article.addEventListener("click", ({ target }) => {
+    const cite = target.closest("[data-citation]") ?? target.closest("[data-claim]")?.querySelector("[data-citation]");
+    if (cite) return show(cite);
+    const key = target.closest("mark")?.dataset.citations.split(" ")[0];
+    if (key) highlight(article.querySelector(`[data-citation="${key}"]`));
+  });
+  article.addEventListener("focusin", ({ target }) => {
+    // Only for the keyboard: moving the page between a press and its release would lose the click.
+    if (!target.matches("[data-citation]:focus-visible")) return;
+    target.scrollIntoView({ block: "nearest" });
+    show(target);
+  });
+
+  const first = article.querySelector("[data-citation]");
+  if (first) highlight(first);
 }
+
+document.querySelectorAll("article").forEach(connect);

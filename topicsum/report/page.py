@@ -1,80 +1,117 @@
 """Renders summaries as one self-contained page."""
 
 import base64
-import hashlib
 import html
 import io
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import regex
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from PIL import Image
 
-from topicsum.summary import Span, Summary
+from topicsum.common.media import IMAGE_SUFFIXES
+from topicsum.report import labels
+from topicsum.report.excerpts import Citation, pieces_of
+from topicsum.report.templates import assets, render
+from topicsum.summary import Frame, Sentence, Still, Summary
 
-_HERE = Path(__file__).parent
-_WHOLE = 30_000  # characters; of more, only the surroundings of the sources are shown
-_AROUND = 500
-_COLOURS = 6
 _WORD_START = regex.compile(r"\s|\p{Han}|\p{Hiragana}|\p{Katakana}")
+_IMAGE_IN_MEMORY = regex.compile(r"image \d+")
+_LONGEST_NEAREST = 300  # characters
 
 
-class Piece(NamedTuple):
-    text: str
-    sentences: list[int]  # that it is a source of
-    skipped: int = 0  # characters left out here
+class Figure(NamedTuple):
+    url: str
+    caption: str
+    side: int | None
+    seconds: float | None
 
 
-def render_page(summaries: Sequence[Summary]) -> str:
-    style, script = ((_HERE / name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
-    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    views = [_view(summary) for summary in summaries]
-    return _template().render(views=views, style=style, script=script, script_hash=script_hash, colours=_COLOURS)
+def render_page(summaries: Sequence[Summary], whole_text: bool = False) -> str:
+    """A page is passed on, so it holds only the surroundings of what it cites, unless `whole_text` is asked for."""
+    articles = [render_article(summary, whole_text) for summary in summaries]
+    return render("page.html", articles=articles, **assets("page"))
+
+
+def is_report(path: Path) -> bool:
+    """Whether the file opens as every page does, up to the first part that varies."""
+    opening = render_page([]).partition("sha256-")[0]
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return file.read(len(opening)) == opening
 
 
 def embedded(page: str) -> str:
-    """The page in a frame of its own, for a notebook or the server."""
-    style = "width: 100%; height: 720px; border: 0"
+    """The page in a frame of its own, for a notebook."""
+    style = "width: 100%; height: 560px; border: 0"
     return f'<iframe title="Summary" sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
 
 
-@cache
-def _template() -> Template:
-    environment = Environment(loader=FileSystemLoader(_HERE), autoescape=True, undefined=StrictUndefined)
-    environment.filters |= {"clock": _clock, "picture": _data_url, "place": _place}
-    return environment.get_template("page.html")
-
-
-def _view(summary: Summary) -> dict[str, Any]:
-    cited: dict[int, list[tuple[Span, int]]] = defaultdict(list)
-    for number, sentence in enumerate(summary.sentences):
-        for span in sentence.sources:
-            cited[span.document].append((span, number))
-    whole = sum(map(len, summary.documents)) <= _WHOLE
+def render_article(summary: Summary, whole_text: bool) -> str:
+    names = labels.document_names(summary)
+    nearest = [Sentence(_shortened(labels.passage(span, summary)), [span]) for span in summary.nearest]
+    claims = [_claim(own, number, summary, names) for number, own in enumerate(summary.sentences or nearest, 1)]
+    cited: dict[int, list[Citation]] = defaultdict(list)
+    for claim in claims:
+        for citation, _ in claim["links"]:
+            cited[citation.span.document].append(citation)
     documents = [
-        (cited[index][0][0].name if cited[index] else None, index + 1, _pieces(text, cited[index], whole))
-        for index, text in enumerate(summary.documents)
-        if cited[index] or whole
+        (name, pieces_of(text, cited[index], whole_text))
+        for index, (name, text) in enumerate(zip(names, summary.documents, strict=True))
+        if cited[index] or whole_text
     ]
-    return {"summary": summary, "documents": documents, "attention": _attention(summary)}
+    thumbnails = zip(summary.frames, summary.details.thumbnails, strict=False)
+    return render(
+        "article.html",
+        summary=summary,
+        labels=labels,
+        sides=_sides(summary),
+        claims=claims,
+        documents=documents,
+        cover=_figure(summary.cover, summary),
+        frames=[_frame_figure(frame, pixels, summary) for frame, pixels in thumbnails],
+        attention=_attention(summary),
+    )
 
 
-def _pieces(text: str, cited: list[tuple[Span, int]], whole: bool) -> list[Piece]:
-    pieces = []
-    for start, end in pairwise(sorted({0, len(text), *(edge for span, _ in cited for edge in (span.start, span.end))})):
-        numbers = sorted({number for span, number in cited if span.start <= start < span.end})
-        head, tail = start + _AROUND * (start > 0), end - _AROUND * (end < len(text))
-        if numbers or whole or tail - head < _AROUND:
-            pieces.append(Piece(text[start:end], numbers))
-        else:
-            pieces += [Piece(text[start:head], []), Piece("", [], tail - head), Piece(text[tail:end], [])]
-    return pieces
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_NEAREST else f"{text[:_LONGEST_NEAREST]}…"
+
+
+def _claim(sentence: Sentence, number: int, summary: Summary, names: list[str]) -> dict[str, Any]:
+    places = [labels.place(span, names) for span in sentence.sources]
+    links = [
+        (Citation(span, number, f"{number}.{index}"), f"passage {index + 1}" if place in places[:index] else place)
+        for index, (span, place) in enumerate(zip(sentence.sources, places, strict=True))
+    ]
+    figure = _figure(sentence.picture, summary)
+    return {"sentence": sentence, "links": links, "verdict": labels.verdict(sentence, summary), "figure": figure}
+
+
+def _sides(summary: Summary) -> list[dict[str, Any]]:
+    images, sides = iter(summary.details.images), []
+    for side, name in zip(summary.sides, labels.side_names(summary), strict=True):
+        is_text = side.name in summary.details.side
+        is_image = not is_text and (Path(name).suffix.lower() in IMAGE_SUFFIXES or _IMAGE_IN_MEMORY.fullmatch(name))
+        pixels = next(images, None) if is_image else None
+        url = None if pixels is None else _data_url(pixels)
+        sides.append({"name": name, "used": side.used, "is_text": is_text, "url": url})
+    return sides
+
+
+def _figure(picture: Frame | Still | None, summary: Summary) -> Figure | None:
+    if picture is None or (pixels := summary.details.pictures.get(picture)) is None:
+        return None
+    if isinstance(picture, Frame):
+        return _frame_figure(picture, pixels, summary)
+    return Figure(_data_url(pixels), Path(picture.name).name, picture.side, None)
+
+
+def _frame_figure(frame: Frame, pixels: np.ndarray, summary: Summary) -> Figure:
+    side = next((index for index, side in enumerate(summary.sides) if side.name == frame.name), None)
+    return Figure(_data_url(pixels), labels.clock(frame.seconds), side, frame.seconds)
 
 
 def _attention(summary: Summary) -> list[tuple[str, list[float]]]:
@@ -87,17 +124,6 @@ def _attention(summary: Summary) -> list[tuple[str, list[float]]]:
             else:
                 words.append((piece, weights))
     return words
-
-
-def _place(span: Span) -> str:
-    name = span.name and Path(span.name).name
-    parts = name, span.page and f"page {span.page}", span.seconds is not None and _clock(span.seconds)
-    return ", ".join(part for part in parts if part)
-
-
-def _clock(seconds: float) -> str:
-    minutes, rest = divmod(int(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
 
 
 def _data_url(pixels: np.ndarray) -> str:
