@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from platformdirs import user_cache_path
+from safetensors import SafetensorError
 
 from topicsum.common.errors import InputError, blame
 
@@ -17,7 +18,7 @@ from topicsum.common.errors import InputError, blame
 def atomic(target: Path) -> Iterator[Path]:
     """Yield a scratch path for a file or folder, which becomes `target` only if the block succeeds."""
     scratch = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.tmp")
-    with blame(target, "cannot be written", OSError):
+    with blame(target, "cannot be written", OSError, SafetensorError):  # safetensors has its own for a full disk
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch

@@ -1,13 +1,16 @@
 """Tensors that are computed once and kept on disk."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 
 from filelock import FileLock
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from topicsum.common.errors import blame
+from topicsum.common.errors import InputError, blame
 from topicsum.common.files import atomic, cache_folder
 
 
@@ -21,6 +24,7 @@ def cached_tensors(subject: str, key: str, compute: Callable[[], dict[str, Tenso
         except (FileNotFoundError, SafetensorError):
             return None
 
+    _sweep(cache_folder(subject))
     if (tensors := stored()) is not None:
         return tensors
     with blame(path.parent, "cannot hold the cache; set TOPICSUM_CACHE to a folder that can", OSError):
@@ -28,6 +32,21 @@ def cached_tensors(subject: str, key: str, compute: Callable[[], dict[str, Tenso
         with FileLock(path.parent / "lock"):
             if (tensors := stored()) is not None:
                 return tensors
-            with atomic(path) as scratch:
-                save_file({name: tensor.detach().cpu().contiguous() for name, tensor in compute().items()}, scratch)
+            _store({name: tensor.detach().cpu().contiguous() for name, tensor in compute().items()}, path)
     return load_file(path)
+
+
+def _store(tensors: dict[str, Tensor], path: Path) -> None:
+    try:
+        with atomic(path) as scratch:
+            save_file(tensors, scratch)
+    except InputError as error:
+        raise InputError(f"{error}; make room, or set TOPICSUM_CACHE to another folder") from error
+
+
+@cache
+def _sweep(folder: Path) -> None:
+    """Once a process, delete the scratch files of writers that were killed. A living writer holds the lock."""
+    for scratch in list(folder.glob("*/.*tmp*")):
+        with suppress(OSError), FileLock(scratch.parent / "lock", blocking=False):
+            scratch.unlink()

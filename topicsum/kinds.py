@@ -7,7 +7,7 @@ import regex
 
 from topicsum.common.checkpoint import CONFIG, read_config, run_checkpoint
 from topicsum.common.errors import InputError
-from topicsum.common.hub import local_folder, model_file
+from topicsum.common.hub import local_folder, model_file, whole_model
 from topicsum.common.model import Model
 
 SHIPPED = Path(__file__).parent / "weights"
@@ -45,10 +45,5 @@ def checkpoint_folder(model: str | Path) -> Path:
     looks_local = isinstance(model, Path) or Path(str(model).partition("/")[0]).exists()
     if looks_local or not regex.fullmatch(r"[\w.-]+/[\w.-]+", str(model)):
         raise InputError(f"{model}: not {' or '.join(BUILT_IN)}, a checkpoint folder or a Hub id")
-    folder = model_file(str(model), CONFIG).parent
-    if not (folder / "words.json").exists():
-        from huggingface_hub import snapshot_download
-
-        read_config(folder)
-        snapshot_download(str(model), allow_patterns=["*.json", "*.safetensors"])
-    return folder
+    read_config(model_file(str(model), CONFIG).parent)  # Any other kind of model is refused before its weights come.
+    return whole_model(str(model))

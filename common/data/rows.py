@@ -71,6 +71,11 @@ def _json_rows(path: Path) -> Iterator[Row]:
         for number, line in enumerate(file, 1):
             if not line.strip():
                 continue
+            if line.lstrip().startswith("["):
+                raise InputError(
+                    f"{path}, line {number}: a JSON array, but rows are read one at a time, so each must be an object "
+                    "on a line of its own (JSON Lines). `jq -c '.[]'` converts it"
+                )
             with blame(f"{path}, line {number}", "not one JSON object a line", ValueError, RecursionError):
                 record = json.loads(line, strict=False)
             if not isinstance(record, dict):

@@ -6,6 +6,8 @@ import weakref
 from collections.abc import Iterator
 from typing import Any
 
+from topicsum.common.errors import blame
+
 
 class DiskTable:
     def __init__(self) -> None:
@@ -14,7 +16,8 @@ class DiskTable:
         weakref.finalize(self, self._database.close)
 
     def __setitem__(self, key: str, value: Any) -> None:
-        self._database.execute("INSERT OR REPLACE INTO rows VALUES (?, ?)", (json.dumps(key), json.dumps(value)))
+        with blame("the temporary folder", "cannot be written; make room, or set TMPDIR", sqlite3.OperationalError):
+            self._database.execute("INSERT OR REPLACE INTO rows VALUES (?, ?)", (json.dumps(key), json.dumps(value)))
 
     def get(self, key: str) -> Any:
         found = self._database.execute("SELECT value FROM rows WHERE key = ?", (json.dumps(key),)).fetchone()

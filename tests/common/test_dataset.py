@@ -93,3 +93,10 @@ def test_it_streams(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < path.stat().st_size / 10
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_array_is_refused_with_the_reason(tmp_path, indent):
+    (tmp_path / "a.json").write_text(json.dumps([{"document": "One."}], indent=indent))
+    with pytest.raises(InputError, match=r"line 1: a JSON array.*JSON Lines"):
+        Dataset(tmp_path / "a.json").count()

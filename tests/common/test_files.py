@@ -2,10 +2,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
+from filelock import FileLock
 
+from topicsum.common.data.table import DiskTable
 from topicsum.common.errors import InputError
 from topicsum.common.files import atomic, cache_folder
-from topicsum.common.hub import model_file
 from topicsum.common.tensor_cache import cached_tensors
 
 
@@ -30,18 +31,25 @@ def test_the_cache_computes_once_and_mends_itself():
     assert get() == 499500
 
 
-def test_offline_the_error_says_what_to_do_and_cached_files_need_no_network(tmp_path, monkeypatch):
-    name = "sentence-transformers/all-MiniLM-L6-v2"
-    cached = model_file(name, "config.json")
+def test_what_a_killed_writer_left_is_deleted_but_not_a_living_ones_work():
+    dead, living = (cache_folder("killed") / key / f".{key}.safetensors.1234abcd.tmp" for key in ("aa", "bb"))
+    for scratch in (dead, living):
+        scratch.parent.mkdir(parents=True)
+        scratch.write_text("half")
+    with FileLock(living.parent / "lock"):
+        cached_tensors("killed", "cc", lambda: {"x": torch.zeros(1)})
+    assert (dead.exists(), living.exists()) == (False, True)
 
-    def offline(*_):
-        raise ConnectionError
 
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
-    assert model_file(name, "config.json") == cached
-    with pytest.raises(InputError, match=r"some/model.*TOPICSUM_MODELS"):
-        model_file("some/model", "config.json")
-    (tmp_path / "some/model").mkdir(parents=True)
-    (tmp_path / "some/model/config.json").write_text("{}")
-    monkeypatch.setenv("TOPICSUM_MODELS", str(tmp_path))
-    assert model_file("some/model", "config.json").parent == tmp_path / "some/model"
+def test_a_full_disk_is_named_and_nothing_stays():
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    try:
+        with pytest.raises(InputError, match=r"cannot be written.*TOPICSUM_CACHE"):
+            cached_tensors("full", "abc", lambda: {"x": torch.zeros(100_000)})
+        with pytest.raises(InputError, match="TMPDIR"):
+            DiskTable()["key"] = "x" * 10_000_000
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [path.name for path in (cache_folder("full") / "ab").iterdir() if path.name != "lock"] == []

@@ -4,6 +4,9 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
+
+import pytest
 
 from tests import tiny
 from topicsum import summarize
@@ -23,6 +26,38 @@ def test_each_goes_on_past_a_bad_file(cli, tmp_path):
     status, output, messages = cli("summarize", tmp_path, "--each")
     assert (status, messages) == (2, f"error: {tmp_path / 'a.txt'}: the file is empty\n")
     assert output == f"==> {tmp_path / 'b.txt'} <==\nA short text 31mwith a control character.\n\n"
+
+
+def test_each_goes_on_past_symbols_and_an_empty_folder_and_numbers_footnotes_apart(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("empty").mkdir()
+    for name, text in (("a.txt", "One is here."), ("b.txt", "*** $$$ " * 200), ("c.txt", "Two is here.")):
+        Path(name).write_text(text)
+    status, output, messages = cli("summarize", "empty", "a.txt", "b.txt", "c.txt", "--each", "--markdown")
+    assert (status, [line.split(": ")[1] for line in messages.splitlines()]) == (2, ["empty", "b.txt"])
+    assert output.startswith("## a.txt\n\nOne is here.[^1-1]\n") and "[^2-1]: c.txt: “Two is here.”" in output
+
+
+def test_html_replaces_only_a_report(cli, tmp_path):
+    for name in ("a.txt", "b.txt", "mine.html"):
+        (tmp_path / name).write_text(f"<!doctype html> This is {name} speaking.")
+    for command in (["summarize"], ["check", tmp_path / "b.txt"]):
+        for kept in (tmp_path / "a.txt", tmp_path / "mine.html"):
+            status, _, messages = cli(*command, "--html", kept, tmp_path / "b.txt")
+            assert status == 2 and "not a report" in messages and kept.name in kept.read_text()
+    for name in ("a.txt", "b.txt"):
+        assert cli("summarize", tmp_path / name, "--html", tmp_path / "out.html")[0] == 0
+        assert f"{name} speaking" in (tmp_path / "out.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
+def test_output_to_a_full_disk_is_one_line():
+    with Path("/dev/full").open("w") as full:
+        result = subprocess.run([sys.executable, "-m", "topicsum", "--version"], stdout=full, stderr=subprocess.PIPE)
+    assert (result.returncode, result.stderr) == (
+        2,
+        b"error: the output: cannot be written (No space left on device)\n",
+    )
 
 
 def test_bad_input_is_one_line_and_status_2(cli):

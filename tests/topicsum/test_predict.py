@@ -1,11 +1,15 @@
+import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 
 from tests import tiny
-from topicsum import Dataset, InputError, predict
+from topicsum import Dataset, InputError, benchmark, predict
 from topicsum.evaluation.predicting import run_system
+from topicsum.evaluation.systems import Options, find_system
+from topicsum.kinds import SHIPPED
 
 
 @pytest.fixture
@@ -54,6 +58,44 @@ def test_a_failed_row_is_marked_and_tried_again(tmp_path, cli):
     (tmp_path / "late.txt").write_text("Two.")
     assert cli(*command)[0] == 0
     assert [row["summary"] for row in tiny.read_jsonl(tmp_path / "out.jsonl")] == ["One.", "Two.", "Three."]
+
+
+@pytest.mark.parametrize("kept", [0, 100, -1 - len(json.dumps(EXPECTED[-1]))])
+def test_a_file_that_was_cut_short_is_completed(tmp_path, data, kept):
+    output = predict(data, tmp_path / "out.jsonl", "lead1").path
+    output.write_bytes(output.read_bytes()[:kept])
+    assert tiny.read_jsonl(predict(data, output, "lead1").path) == EXPECTED
+
+
+@pytest.mark.parametrize("field", ["file", "images", "video"])
+def test_only_a_row_whose_file_changed_is_done_again(tmp_path, field):
+    rows = [{"document": "Text.", field: name} for name in ("a", "b")]
+    data, seen = Dataset(tiny.write_jsonl(tmp_path / "data.jsonl", rows)), []
+    (tmp_path / "a").write_text("same")
+    for content in ("old", "old", "new"):
+        (tmp_path / "b").write_text(content)
+        run_system(system := Counting(), {"system": "test"}, data, tmp_path / "out.jsonl")
+        seen.append(system.seen)
+    assert seen == [["1", "2"], [], ["2"]]
+
+
+def test_benchmark_scores_the_file_as_it_is_now(tmp_path):
+    data = tiny.write_jsonl(tmp_path / "data.jsonl", [{"file": "a.txt", "summary": "New words."}])
+    for text, score in (("Old text.", 0), ("New words.", 100)):
+        (tmp_path / "a.txt").write_text(text)
+        assert benchmark(data, "lead1", tmp_path / "runs").entries[0].scores["rouge1"] == score
+
+
+@pytest.mark.parametrize("changed", ["salience", "ranker", "writer"])
+def test_other_weights_make_another_run(tmp_path, monkeypatch, changed):
+    for name in ("salience", "ranker", "writer"):
+        shutil.copytree(SHIPPED / "ranker", tmp_path / name)
+    monkeypatch.setattr("topicsum.summarizer.SHIPPED", tmp_path)
+    options = Options(writer=str(tmp_path / "writer"))
+    before = find_system("uss", options)[1]
+    assert find_system("uss", options)[1] == before
+    (tmp_path / changed / "model.safetensors").write_text("other")
+    assert find_system("uss", options)[1] != before
 
 
 def test_it_never_overwrites_another_file(tmp_path, data):

@@ -17,12 +17,12 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from topicsum.common.data.dataset import Dataset, Example, as_dataset, write_rows
-from topicsum.common.data.rows import read_rows
 from topicsum.common.data.table import DiskTable
 from topicsum.common.errors import InputError, blame
-from topicsum.common.files import write_text
+from topicsum.common.files import content_digest, digest, write_text
 from topicsum.evaluation.predictions import prediction_row, read_record, record_path
 from topicsum.evaluation.systems import Options, System, find_system
+from topicsum.reading.documents import files_in
 
 _BATCH = 32
 
@@ -54,8 +54,9 @@ class _Processes:
 
 
 def predict(data: str | Path | Dataset, output: str | Path, model: str | Path = "uss", **options: Any) -> Predicted:
-    """Write `id` and `summary` rows in the data's order. Called again, it does only rows that are missing or failed.
+    """Write `id` and `summary` rows in the data's order.
 
+    Called again, it does only the rows that are missing or failed, or whose files have changed.
     `model` is a checkpoint or any system of `benchmark`. The options are `max_words`, `sentences`, `wording`,
     `writer`, `decoding`, `select`, `ground`, `domain`, `precision` and `device`.
     """
@@ -73,7 +74,7 @@ def run_system(
     settings, rows = settings | {"data": data.fingerprint()}, data.count()
     parts = output.with_name(f"{output.name}.parts")
     _refuse_another_run(output, parts, settings)
-    if output.exists() and read_record(output).get("failed") == 0 and not parts.exists():
+    if output.exists() and not parts.exists() and _is_complete(data, _finished_rows(output, parts)):
         return _result(output)
 
     processes.wait()
@@ -84,13 +85,9 @@ def run_system(
         done = _finished_rows(output, parts)
         processes.wait()
         mine = islice(data, processes.index, None, processes.count)
-        pending = (example for example in mine if "summary" not in (done.get(example.id) or {}))
         share = len(range(processes.index, rows, processes.count))
-        already = sum("summary" in done.get(row_id) for row_id in done) // processes.count
-        with tqdm(
-            total=share, initial=already, desc=settings["system"], unit="row", disable=processes.index > 0
-        ) as bar:
-            _work(system, pending, parts / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}.jsonl", bar)
+        with tqdm(total=share, desc=settings["system"], unit="row", disable=processes.index > 0) as bar:
+            _work(system, _pending(mine, done, bar), parts / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}.jsonl", bar)
         processes.wait()
         if processes.index == 0:
             _merge(data, output, parts, settings)
@@ -124,18 +121,41 @@ def _claim(output: Path, parts: Path, settings: dict[str, Any], stack: ExitStack
 
 def _finished_rows(output: Path, parts: Path) -> DiskTable:
     rows = DiskTable()
-    if output.exists():
-        seconds = read_record(output).get("seconds") or 0
-        for _, row in read_rows(output, ()):
-            if "summary" in row:
-                rows[row["id"]] = row | {"seconds": seconds}
-    for part in sorted(parts.glob("*.jsonl")):
-        with part.open("rb") as file:
+    seconds = read_record(output).get("seconds") or 0
+    for path in filter(Path.exists, [output, *sorted(parts.glob("*.jsonl"))]):
+        with blame(path, "cannot be read", OSError), path.open("rb") as file:
             for line in file:
-                with suppress(ValueError):  # the line that a kill cut off
+                with suppress(ValueError, KeyError, TypeError):  # a line that was cut off
                     row = json.loads(line)
-                    rows[row["id"]] = row
+                    rows[row["id"]] = {"seconds": seconds} | row
     return rows
+
+
+def _files_field(example: Example) -> dict[str, str]:
+    """What a row notes of the files that it was made from, so that a change to one is seen."""
+    paths = [item for item in (*example.documents, *example.sides) if isinstance(item, Path)]
+    try:
+        contents = [(file.name, content_digest(file)) for path in paths for file in files_in(path) if file.is_file()]
+    except (OSError, InputError):  # The system will report it as the row's error.
+        contents = []
+    return {"files": digest(contents)[:12]} if paths else {}
+
+
+def _is_done(example: Example, done: DiskTable) -> bool:
+    row = done.get(example.id) or {}
+    return "summary" in row and row.get("files") == _files_field(example).get("files")
+
+
+def _is_complete(data: Dataset, done: DiskTable) -> bool:
+    return all(_is_done(example, done) for example in data)
+
+
+def _pending(examples: Iterator[Example], done: DiskTable, bar: tqdm) -> Iterator[Example]:
+    for example in examples:
+        if _is_done(example, done):
+            bar.update()
+        else:
+            yield example
 
 
 def _work(system: System, examples: Iterator[Example], part: Path, bar: tqdm) -> None:
@@ -143,10 +163,12 @@ def _work(system: System, examples: Iterator[Example], part: Path, bar: tqdm) ->
     size = 1  # grows while batches are quick, so that a kill loses little and the bar moves
     with blame(part, "cannot be written", OSError), part.open("w", encoding="ascii") as file:
         while batch := list(islice(examples, size)):
+            files = [_files_field(example) for example in batch]
             started = time.perf_counter()
             rows = _summarize(system, batch)
             seconds = (time.perf_counter() - started) / len(batch)
-            file.writelines(json.dumps(row | {"seconds": seconds}) + "\n" for row in rows)
+            for row, field in zip(rows, files, strict=True):
+                file.write(json.dumps(row | (field if "summary" in row else {}) | {"seconds": seconds}) + "\n")
             file.flush()
             bar.update(len(batch))
             size = max(1, min(_BATCH, 8 * size, int(20 / max(seconds, 1e-3))))

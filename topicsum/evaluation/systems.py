@@ -11,7 +11,8 @@ from topicsum import __version__
 from topicsum.baselines import extractive
 from topicsum.common.data.dataset import Example
 from topicsum.common.errors import InputError
-from topicsum.common.files import content_digest, digest
+from topicsum.common.files import content_digest, digest, file_identity
+from topicsum.common.hub import local_folder
 from topicsum.common.search import Decoding
 from topicsum.common.settings import Settings
 from topicsum.pipeline.length import Length
@@ -30,6 +31,7 @@ _RANKINGS = {
 _EXTRACTIVE = regex.compile(rf"({'|'.join(_RANKINGS)})-?([1-9]\d*)?")
 _GENERATING = regex.compile(r"(?:bart|seq2seq:(.+?))(\+side)?")
 _HELD = regex.compile(r"(.+)@([1-9]\d*)")
+_MODEL_SUFFIXES = (".json", ".safetensors")
 _BART = "facebook/bart-large-cnn"
 
 
@@ -98,13 +100,14 @@ def find_system(spec: str | Path, options: Options) -> tuple[System, dict[str, A
     if isinstance(name, str) and (match := _GENERATING.fullmatch(name)):
         from topicsum.baselines.generating import Generating
 
-        return Generating(
-            match[1] or _BART, bool(match[2]), options.max_words, options.decoding, options.device
-        ), record
+        pretrained = match[1] or _BART
+        system = Generating(pretrained, bool(match[2]), options.max_words, options.decoding, options.device)
+        return system, record | _local_models(pretrained)
     if isinstance(name, str) and name.startswith("chat:"):
         from topicsum.baselines.chatting import Chatting
 
-        return Chatting(name.removeprefix("chat:"), options.max_words, options.sentences, options.device), record
+        chat = name.removeprefix("chat:")
+        return Chatting(chat, options.max_words, options.sentences, options.device), record | _local_models(chat)
 
     from topicsum.summarizer import Summarizer
 
@@ -118,6 +121,13 @@ def find_system(spec: str | Path, options: Options) -> tuple[System, dict[str, A
     if not model.takes_domain:
         options = options.replace(domain=None)
     folders = [model.folder, *model.selector_folders]
-    files = sorted(path for folder in folders for path in folder.iterdir() if path.suffix in (".json", ".safetensors"))
+    files = sorted(path for folder in folders for path in folder.iterdir() if path.suffix in _MODEL_SUFFIXES)
     record |= {"weights": digest(*map(content_digest, files))[:12], "precision": model.precision}
-    return ModelSystem(model, options), record
+    return ModelSystem(model, options), record | _local_models(options.writer, model.config.model.get("backbone"))
+
+
+def _local_models(*names: str | None) -> dict[str, str]:
+    """A pretrained model in a folder can be trained further under the same name."""
+    folders = [folder for name in names if name and (folder := local_folder(name))]
+    files = sorted(path for folder in folders for path in folder.iterdir() if path.suffix in _MODEL_SUFFIXES)
+    return {"pretrained": digest(*map(file_identity, files))[:12]} if files else {}
