@@ -18,13 +18,13 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "HEIF", "AVIF", "TIFF", "BMP")
 Picture = Path | Image.Image | np.ndarray
 
 
-def read_image(picture: Picture) -> Image.Image:
+def read_image(picture: Picture, kept_side: int = _KEPT_SIDE) -> Image.Image:
     if isinstance(picture, np.ndarray):
-        return _from_array(picture)
+        return _from_array(picture, kept_side)
     name = picture if isinstance(picture, Path) else "image"
     with blame(name, "not a readable image", OSError, ValueError, SyntaxError, EOFError, RuntimeError):
         if isinstance(picture, Image.Image):
-            return _to_rgb(picture, name)
+            return _to_rgb(picture, name, kept_side)
         require_file(picture)
         register_heif_opener()
         try:
@@ -34,17 +34,17 @@ def read_image(picture: Picture) -> Image.Image:
             raise InputError(f"{name}: over the limit of {MAX_PIXELS:,} pixels") from None
         with opened:
             if opened.width * opened.height <= MAX_PIXELS:
-                opened.draft(None, (_KEPT_SIDE, _KEPT_SIDE))
-            return _to_rgb(opened, name)
+                opened.draft(None, (kept_side, kept_side))
+            return _to_rgb(opened, name, kept_side)
 
 
-def _from_array(pixels: np.ndarray) -> Image.Image:
+def _from_array(pixels: np.ndarray, kept_side: int) -> Image.Image:
     if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] not in (3, 4) or not pixels.size:
         raise InputError(f"image array: expected uint8 of shape (height, width, 3), not {pixels.dtype} {pixels.shape}")
-    return _to_rgb(Image.fromarray(pixels), "image array")
+    return _to_rgb(Image.fromarray(pixels), "image array", kept_side)
 
 
-def _to_rgb(image: Image.Image, name: object) -> Image.Image:
+def _to_rgb(image: Image.Image, name: object, kept_side: int) -> Image.Image:
     if not image.width * image.height:
         raise InputError(f"{name}: has no pixels")
     if image.width * image.height > MAX_PIXELS:
@@ -57,7 +57,7 @@ def _to_rgb(image: Image.Image, name: object) -> Image.Image:
         white = 65535 if image.mode.startswith("I;16") or peak > 255 else 1 if image.mode == "F" and peak <= 1 else 255
         image = Image.fromarray((values * (255 / white) + 0.5).clip(0, 255).astype(np.uint8))
     image = image.convert("RGBA" if image.has_transparency_data else "RGB")
-    image = image.reduce(max(1, min(image.size) // _KEPT_SIDE))
+    image = image.reduce(max(1, min(image.size) // kept_side))
     if image.mode == "RGBA":
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
     return image

@@ -1,4 +1,4 @@
-"""Opens a video file's track, and reads its packets."""
+"""Opens a media file and its video track, and reads the track's packets."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,7 +16,8 @@ from topicsum.common.files import require_file
 MAX_FRAME_PIXELS = 8192 * 4608
 
 # Only containers that hold their own data, and no protocols: a playlist cannot lead to a URL or another file.
-_OPTIONS = {"format_whitelist": "mov,matroska,avi,mpegts,mpeg,flv,asf", "protocol_whitelist": "none"}
+_FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,asf,mp3,wav,flac,ogg,aac,aiff,caf,amr"
+_OPTIONS = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
 
 
 class Track(NamedTuple):
@@ -49,17 +50,28 @@ class Track(NamedTuple):
 
 
 @contextmanager
-def open_track(path: Path, threads: int = 0) -> Iterator[Track]:
-    """0 `threads` leaves their number to FFmpeg."""
+def open_container(path: Path, kind: str) -> Iterator[InputContainer]:
+    """`kind` is what an error calls the file."""
     require_file(path)
     with (
-        blame(path, "not a readable video", av.FFmpegError, OSError),
+        blame(path, f"not a readable {kind}", av.FFmpegError, OSError),
         path.open("rb") as file,
         av.open(file, "r", container_options=_OPTIONS) as container,
     ):
-        cover = av.stream.Disposition.attached_pic
-        streams = [stream for stream in container.streams.video if not stream.disposition & cover]
-        if not streams or streams[0].codec_context is None:
+        yield container
+
+
+def video_streams(container: InputContainer) -> list[VideoStream]:
+    """Those that can be decoded, without an album's cover."""
+    cover = av.stream.Disposition.attached_pic
+    return [own for own in container.streams.video if own.codec_context is not None and not own.disposition & cover]
+
+
+@contextmanager
+def open_track(path: Path, threads: int = 0) -> Iterator[Track]:
+    """0 `threads` leaves their number to FFmpeg."""
+    with open_container(path, "video") as container:
+        if not (streams := video_streams(container)):
             raise InputError(f"{path}: the file has no video track that can be decoded")
         track, decoder = Track(container, streams[0]), streams[0].codec_context
         if track.pixels > MAX_FRAME_PIXELS:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import av
 import numpy as np
 from av.video import VideoFrame
-from av.video.reformatter import VideoReformatter
 
 from topicsum.common.errors import InputError, blame, import_extra
+from topicsum.common.media.display import Display
 from topicsum.common.media.frame_index import FrameIndex
 from topicsum.common.media.track import open_track
 
@@ -39,6 +40,11 @@ def sample_frames(path: Path, limit: int | None = None, reader: VideoReader = "p
     yield from frames
 
 
+def frames_at(path: Path, numbers: list[int]) -> Iterator[VideoFrameSample]:
+    """Some frames again, in the video's order."""
+    return _read_with_pyav(path, sorted(numbers), FrameIndex(path))
+
+
 def thin(items: list[int], limit: int | None) -> list[int]:
     if limit is None or len(items) <= limit:
         return items
@@ -46,12 +52,12 @@ def thin(items: list[int], limit: int | None) -> list[int]:
 
 
 def _read_with_pyav(path: Path, wanted: list[int], index: FrameIndex) -> Iterator[VideoFrameSample]:
-    to_rgb = VideoReformatter()  # one for all frames, since setting it up costs more than using it
-    remaining, start = set(wanted), 0
+    display, remaining, start = Display(index.pixel_aspect), set(wanted), 0
 
     def sample(number: int, frame: VideoFrame, start: int) -> VideoFrameSample:
         remaining.remove(number)
-        pixels = np.rot90(to_rgb.reformat(frame, format="rgb24", threads=1).to_ndarray(), frame.rotation // 90)
+        with blame(path, "its frames cannot be turned into RGB", OSError, av.FFmpegError):
+            pixels = display.pixels(frame)
         return VideoFrameSample(number, float(((frame.pts or 0) - start) * index.time_base), pixels)
 
     for frame, number in zip(index.frames(wanted), wanted, strict=False):

@@ -407,7 +407,7 @@ def test_no_layout_loses_or_repeats_a_word(read, seed):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (pdf_bytes([""]), "if it is a scan"),
+        (pdf_bytes([""]), "has no text"),
         (b"%PDF-1.4 and then nothing", "damaged"),
         (
             pdf_bytes(
@@ -417,7 +417,7 @@ def test_no_layout_loses_or_repeats_a_word(read, seed):
         ),
         (pdf_bytes([""] * (MAX_PAGES + 1)), "5,001 pages is over the limit"),
     ],
-    ids=["scan", "damaged", "password", "pages"],
+    ids=["blank", "damaged", "password", "pages"],
 )
 def test_errors_name_the_file_in_one_line(tmp_path, content, message):
     path = tmp_path / "bad.pdf"

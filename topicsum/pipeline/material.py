@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from topicsum.common.text.units import units_of
 from topicsum.common.text.words import count_words
 from topicsum.reading.document import Document
 from topicsum.reading.documents import Documents, read_documents
-from topicsum.reading.sides import Sides, read_side
+from topicsum.reading.sides import Sides, is_recording, pictures_of, read_side
 from topicsum.summary import Span
 
 _TEXTS_KEPT = 2
@@ -66,10 +67,26 @@ class Material:
         self.units = self.text.units
         self.side = read_side(side, image_encoder)
         self.image_encoder = image_encoder
+        self.sides_given = len(self.side.names)
+        self._add_own_frames()
+
+    def _add_own_frames(self) -> None:
+        """A video's frames are its side. Beside a side that the caller gave, they only illustrate."""
+        for name in dict.fromkeys(document.name for document in self.text.documents):
+            if name and is_recording(path := Path(name)):
+                key = name, self.image_encoder.config
+                if key not in self.text.derived:
+                    self.text.derived[key] = pictures_of(path, None, self.image_encoder)
+                frames = self.text.derived[key]
+                if frames and not self.sides_given:
+                    frames = [replace(frame, item=len(self.side.names)) for frame in frames]
+                    self.side.names.append(name)
+                self.side.pictures += frames
 
     @cached_property
     def pictures(self) -> Tensor | None:
-        crops = [picture.crop for picture in self.side.pictures]
+        """The sides' pictures as a writer's encoder sees them."""
+        crops = [picture.crop for picture in self.side.pictures if picture.item is not None]
         with torch.inference_mode(False):
             return self.image_encoder.encode(crops) if crops else None
 

@@ -9,15 +9,14 @@ import regex
 
 from topicsum.common.errors import InputError
 from topicsum.common.files import require_file
-from topicsum.common.media import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from topicsum.reading.document import Document
-from topicsum.reading.formats import READERS, reader_for
+from topicsum.reading.formats import MEDIA_READERS, READERS, reader_for
 from topicsum.reading.limits import MAX_FILES, check_length
 
 Text = str | Path
 Documents = Text | Sequence[Text]
 
-_KNOWN_SUFFIXES = READERS.keys() | IMAGE_SUFFIXES | VIDEO_SUFFIXES
+_KNOWN_SUFFIXES = READERS.keys() | MEDIA_READERS.keys()
 _CONTENT = regex.compile(r"[^\s\p{C}]")
 _SURROGATE = regex.compile(r"[\ud800-\udfff]")
 
@@ -83,9 +82,6 @@ def files_in(path: Path) -> list[Path]:
 
 def read_file(path: Path) -> Document:
     require_file(path)
-    suffix = path.suffix.lower()
-    if suffix in IMAGE_SUFFIXES | VIDEO_SUFFIXES:
-        raise InputError(f"{path}: an image or video is side information (--media), not a document")
     document = reader_for(path)(path)
     check_length(len(document.text), path)
     if not _CONTENT.search(document.text):

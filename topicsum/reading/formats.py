@@ -7,6 +7,7 @@ from pathlib import Path
 import regex
 
 from topicsum.common.errors import InputError, blame
+from topicsum.common.media import AUDIO_SUFFIXES, IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from topicsum.reading.document import Document
 
 
@@ -42,6 +43,11 @@ READERS = {
     ".ipynb": Reader("notebook", "read_notebook", "a Jupyter notebook"),
     **dict.fromkeys((".srt", ".vtt"), Reader("subtitles", "read_subtitles", "subtitles")),
 }
+# These take long to read, so a folder's are left out.
+MEDIA_READERS = {
+    **dict.fromkeys(IMAGE_SUFFIXES, Reader("scan", "read_photo", "a picture of a page")),
+    **dict.fromkeys(AUDIO_SUFFIXES | VIDEO_SUFFIXES, Reader("recording", "read_recording", "a recording")),
+}
 
 _REFUSED = {
     "save it as PDF, DOCX or text": "doc dot ppt pps xls xlsx xlsm ods odp pages key numbers wpd xps mobi azw3 tex ps",
@@ -66,7 +72,7 @@ def reader_for(path: Path) -> Reader:
     suffix = path.suffix.lower()
     if suffix in _ADVICE:
         raise InputError(f"{path}: {suffix} files cannot be read; {_ADVICE[suffix]}")
-    if (reader := READERS.get(suffix, _TEXT)) is not _TEXT:
+    if (reader := (READERS | MEDIA_READERS).get(suffix, _TEXT)) is not _TEXT:
         return reader
     with blame(path, "cannot be read", OSError), path.open("rb") as file:
         opening = file.read(_SIGNATURE_BYTES).removeprefix(b"\xef\xbb\xbf").lstrip()

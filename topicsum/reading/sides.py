@@ -1,30 +1,35 @@
-"""Reads side information: texts, images and videos, in any mix."""
+"""Reads side information: texts, images, videos and sound, in any mix."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeGuard
 
 import numpy as np
 from PIL import Image
 
 from topicsum.common.errors import InputError
 from topicsum.common.files import require_file
-from topicsum.common.media import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from topicsum.common.media import AUDIO_SUFFIXES, IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from topicsum.common.media.encoder import ImageEncoder
 from topicsum.common.text.words import one_line
 from topicsum.reading.documents import checked_text, read_file
 from topicsum.reading.formats import READERS
 
-SideItem = str | Path | Image.Image | np.ndarray
+Media = Path | Image.Image | np.ndarray
+SideItem = str | Media
 Sides = SideItem | Sequence[SideItem] | None
 
 MAX_SIDES = 1000
+
+_VIEW_SIDE = 400  # pixels
 
 
 @dataclass(frozen=True)
 class Picture:
     crop: np.ndarray  # what the image encoder sees
-    item: int  # which side it is, or is a frame of
+    view: np.ndarray  # all of it, small
+    item: int | None  # which side it is, or is a frame of
     name: str | None = None
     frame: tuple[int, float] | None = None  # its number and time
 
@@ -36,6 +41,7 @@ class Side:
     names: list[str] = field(default_factory=list)  # a text itself, a file's path, or "image 1"
     texts_by_item: dict[int, str] = field(default_factory=dict)
     pictures: list[Picture] = field(default_factory=list)
+    media: dict[int, Media] = field(default_factory=dict)  # as they were given, for the words that are in them
 
     @property
     def texts(self) -> list[str]:
@@ -61,27 +67,40 @@ def read_side(sides: Sides, encoder: ImageEncoder) -> Side:
             side.texts_by_item[number] = one_line(read_file(item).text)
             side.names.append(str(item))
         elif isinstance(item, Path | Image.Image | np.ndarray):
-            side.pictures += _pictures(item, number, encoder)
+            side.pictures += pictures_of(item, number, encoder)
+            side.media[number] = item
             side.names.append(str(item) if isinstance(item, Path) else f"image {number + 1}")
         elif item is not None:
             raise InputError(f"side: expected text, a Path, a PIL image or an RGB array, not {type(item).__name__}")
     return side
 
 
-def _pictures(item: Path | Image.Image | np.ndarray, number: int, encoder: ImageEncoder) -> list[Picture]:
+def pictures_of(item: Media, number: int | None, encoder: ImageEncoder) -> list[Picture]:
     from topicsum.common.media.images import read_image
 
+    def picture(source: Media, frame: tuple[int, float] | None = None) -> Picture:
+        image = read_image(source)
+        crop = encoder.crop(image)
+        image.thumbnail((_VIEW_SIDE, _VIEW_SIDE))
+        return Picture(crop, np.asarray(image), number, str(item) if isinstance(item, Path) else None, frame)
+
     if not isinstance(item, Path):
-        return [Picture(encoder.crop(read_image(item)), number)]
+        return [picture(item)]
     require_file(item)
     if item.suffix.lower() in IMAGE_SUFFIXES:
-        return [Picture(encoder.crop(read_image(item)), number, str(item))]
-    if item.suffix.lower() not in VIDEO_SUFFIXES:
-        raise InputError(f"{item}: not a known kind of image, video or text; check its extension")
+        return [picture(item)]
+    if not is_recording(item):
+        raise InputError(f"{item}: not a known kind of image, video, sound or text; check its extension")
 
+    from topicsum.common.media.audio import contents_of
     from topicsum.common.media.video import sample_frames
 
-    return [
-        Picture(encoder.crop(read_image(frame.pixels)), number, str(item), (frame.number, frame.seconds))
-        for frame in sample_frames(item, encoder.config.frames, encoder.config.video_reader)
-    ]
+    contents = contents_of(item)
+    if contents.has_sound and not contents.has_video:
+        return []
+    frames = sample_frames(item, encoder.config.frames, encoder.config.video_reader)
+    return [picture(frame.pixels, (frame.number, frame.seconds)) for frame in frames]
+
+
+def is_recording(item: Media) -> TypeGuard[Path]:
+    return isinstance(item, Path) and item.suffix.lower() in AUDIO_SUFFIXES | VIDEO_SUFFIXES

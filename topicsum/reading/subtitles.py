@@ -2,7 +2,7 @@
 
 import html
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
@@ -39,7 +39,7 @@ class _Line(NamedTuple):
 
 
 @dataclass
-class _Turn:
+class Turn:
     speaker: str
     lines: list[_Line] = field(default_factory=list)
 
@@ -49,26 +49,37 @@ def read_subtitles(path: Path) -> Document:
     if not TIMING.search(text):
         raise InputError(f"{path}: not readable subtitles (no line such as 00:01.000 --> 00:04.000)")
     builder = DocumentBuilder()
-    cues: list[tuple[int, float]] = []
-    for turn in _turns(list(_fresh_lines(list(_cues(text))))):
-        spoken = " ".join(line.text for line in turn.lines)
-        if block := builder.add(Kind.TURN, spoken, speaker=turn.speaker, seconds=turn.lines[0].start):
-            starts = accumulate((len(line.text) + 1 for line in turn.lines), initial=block.start)
-            cues += zip(starts, (line.start for line in turn.lines), strict=False)
-    return builder.build(cues=cues)
+    return builder.build(cues=[time for turn in turns_of(_cues(text)) for time in add_turn(builder, turn)])
 
 
-def _cues(text: str) -> Iterator[list[_Line]]:
+def turns_of(cues: Iterable[tuple[float, float, str]]) -> list[Turn]:
+    """Of cues as their start, their end and their text, which may have markup."""
+    return _turns(list(_fresh_lines([_lines(*cue) for cue in cues])))
+
+
+def add_turn(builder: DocumentBuilder, turn: Turn) -> list[tuple[int, float]]:
+    """The offset and the time of each of its lines."""
+    spoken, times = " ".join(line.text for line in turn.lines), [line.start for line in turn.lines]
+    if not (block := times and builder.add(Kind.TURN, spoken, speaker=turn.speaker, seconds=times[0])):
+        return []
+    return list(zip(accumulate((len(line.text) + 1 for line in turn.lines), initial=block.start), times, strict=False))
+
+
+def _cues(text: str) -> Iterator[tuple[float, float, str]]:
     # A cue's text is all that stands before the next cue, since some programs put a blank line after the timing.
     pieces = TIMING.split(f"{_COMMENT.sub('', text)}\n\n")[1:]
     for start, end, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
-        voices = ["", *_VOICE.split(_NEXT_CUE.sub("", body))]
-        yield [
-            _Line(seconds_of(start), seconds_of(end), html.unescape(voice).strip(), " ".join(line.split()))
-            for voice, said in zip(voices[::2], voices[1::2], strict=True)
-            for line in html.unescape(_TAG.sub("", regex.sub(r"<br ?/?>|\\N", "\n", said))).splitlines()
-            if line.strip()
-        ]
+        yield seconds_of(start), seconds_of(end), _NEXT_CUE.sub("", body)
+
+
+def _lines(start: float, end: float, body: str) -> list[_Line]:
+    voices = ["", *_VOICE.split(body)]
+    return [
+        _Line(start, end, html.unescape(voice).strip(), " ".join(line.split()))
+        for voice, said in zip(voices[::2], voices[1::2], strict=True)
+        for line in html.unescape(_TAG.sub("", regex.sub(r"<br ?/?>|\\N", "\n", said))).splitlines()
+        if line.strip()
+    ]
 
 
 def _fresh_lines(cues: list[list[_Line]]) -> Iterator[_Line]:
@@ -82,10 +93,10 @@ def _fresh_lines(cues: list[list[_Line]]) -> Iterator[_Line]:
             shown = own
 
 
-def _turns(lines: list[_Line]) -> list[_Turn]:
+def _turns(lines: list[_Line]) -> list[Turn]:
     labels = Counter(speaker_label(line.text)[0] for line in lines)
     is_labelled = sum(count for name, count in labels.items() if name and count > 1) > 1 or 2 * labels[""] < len(lines)
-    turns: list[_Turn] = []
+    turns: list[Turn] = []
     speaker, has_changed = "", True
     for line in lines:
         text = line.text
@@ -103,7 +114,7 @@ def _turns(lines: list[_Line]) -> list[_Turn]:
             last = turns[-1].lines[-1]
             has_changed = speaker != turns[-1].speaker or (line.start - last.end > _PAUSE and ends_sentence(last.text))
         if has_changed:
-            turns.append(_Turn(speaker))
+            turns.append(Turn(speaker))
         turns[-1].lines.append(line._replace(text=text))
         has_changed = False
     return turns

@@ -9,8 +9,9 @@ from topicsum.reading.pdf.layout import lay_out
 
 def read_pdf(path: Path) -> Document:
     from topicsum.reading.pdf.extract import extract_pages  # PDFium is loaded on use.
+    from topicsum.reading.pdf.scanned import with_scans_read
 
-    pages = extract_pages(path)
+    pages = with_scans_read(path, extract_pages(path))
     if not any(page.lines for page in pages):
-        raise InputError(f"{path}: the PDF has no text; if it is a scan, run OCR on it first")
+        raise InputError(f"{path}: the PDF has no text")
     return lay_out(pages)

@@ -16,6 +16,7 @@ from typing import NamedTuple
 import pypdfium2
 import pypdfium2.raw as pdfium
 import regex
+from PIL import Image
 
 from topicsum.common.errors import InputError
 from topicsum.reading.limits import MAX_PAGES, check_length
@@ -94,6 +95,16 @@ def extract_pages(path: Path) -> list[Page]:
     return pages
 
 
+def render_page(path: Path, index: int, longer_side: int) -> Image.Image:
+    with (
+        _PDFIUM,
+        closing(pypdfium2.PdfDocument(path)) as pdf,
+        closing(pdf[index]) as page,
+        closing(page.render(longer_side / max(page.get_size()))) as bitmap,
+    ):
+        return bitmap.to_pil().convert("RGB")
+
+
 def _read_page(index: int, source: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage) -> list[Page]:
     bounds = source.get_bbox()
     words_by_turns = _TextReader(text, bounds).words()
@@ -111,7 +122,11 @@ def _read_page(index: int, source: pypdfium2.PdfPage, text: pypdfium2.PdfTextPag
         page.lines = _lines(words, page.borders)
         _add_drawn_bullets(page)
         pages.append(page)
-    return pages or [Page(index, 0, 0, [])]
+    if not pages:
+        frame = _upright(bounds, bounds, 0)
+        pages.append(Page(index, frame.right, frame.bottom, []))
+        _add_drawings(pages[0], [(is_image, _upright(edges, bounds, 0)) for is_image, edges in drawings])
+    return pages
 
 
 def _upright(edges: tuple[float, ...], bounds: tuple[float, ...], turns: float) -> Box:
