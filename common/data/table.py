@@ -3,7 +3,6 @@
 import json
 import sqlite3
 import weakref
-from collections.abc import Iterator
 from typing import Any
 
 from topicsum.common.errors import blame
@@ -25,6 +24,3 @@ class DiskTable:
 
     def __len__(self) -> int:
         return int(self._database.execute("SELECT count(*) FROM rows").fetchone()[0])
-
-    def __iter__(self) -> Iterator[str]:
-        return (json.loads(key) for (key,) in self._database.execute("SELECT key FROM rows ORDER BY rowid"))

@@ -81,8 +81,8 @@ form.addEventListener("submit", async (event) => {
     byId("actions").hidden = false;
     byId("status").textContent = "Click a sentence to see its source.";
     offerPlaying(new Map([...documents, ...media]));
+    if (result.getBoundingClientRect().top + scrollY > innerHeight / 2) byId("bar").scrollIntoView();
     connect(result.querySelector("article"));
-    if (result.getBoundingClientRect().top > innerHeight / 2) byId("bar").scrollIntoView();
   } catch (error) {
     // An earlier answer must not pass for this question's.
     result.replaceChildren();

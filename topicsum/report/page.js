@@ -16,7 +16,7 @@ function connect(article) {
       const top = Math.max(pane.top, 0);
       const passage = mark.getBoundingClientRect();
       const room = Math.min(pane.bottom, innerHeight) - top - passage.height;
-      sources.scrollTop += passage.top - top - Math.max(room / 3, 12);
+      sources.scrollTop += passage.top - top - Math.max(room / 3, parseFloat(getComputedStyle(mark).scrollMarginTop));
     }
     return mark;
   };
