@@ -12,11 +12,26 @@ import numpy as np
 from matplotlib import font_manager
 from PIL import Image, ImageDraw, ImageFont
 
+from topicsum.common.data.rows import read_rows
 from topicsum.common.errors import blame
 from topicsum.common.media.audio import RATE
 
 _SLIDE_SIZE, _FRAMES_A_SECOND = (1280, 720), 25
 _WORDS_A_MINUTE = 150
+
+# One for each slide, with the question that it answers. They are made up, and nobody says them.
+LECTURE_FACTS = {
+    "The field survey cost 48,000 euros": "How much did the field survey cost?",
+    "The essay is due on 14 March": "When is the essay due?",
+    "Our specimens are stored in Leiden": "Where are the specimens stored?",
+    "Marta Okafor took the photographs": "Who took the photographs?",
+    "We tagged 212 individuals last year": "How many individuals were tagged?",
+    "The next excursion goes to Skomer": "Where does the next excursion go?",
+    "Samples are frozen at minus 80 degrees": "At what temperature are samples frozen?",
+    "The Harlan Trust funds the breeding programme": "Who funds the breeding programme?",
+    "Camera traps ran for ninety nights": "How long did the camera traps run?",
+    "The final exam takes place in room 12": "Where does the final exam take place?",
+}
 
 
 class Slide(NamedTuple):
@@ -63,8 +78,8 @@ def page_image(title: str, paragraphs: Sequence[str]) -> Image.Image:
 
 
 def write_recording(path: Path, sound: np.ndarray, views: Sequence[tuple[Image.Image, int]] = ()) -> Path:
-    """`views` are the pictures, each with the seconds that it stays for. The format follows from the name."""
-    with av.open(str(path), "w") as container:
+    """`views` are the pictures, each with the seconds that it stays for. With them it is MP4, else as it is named."""
+    with av.open(str(path), "w", "mp4" if views else None) as container:
         audio = container.add_stream(container.default_audio_codec, rate=RATE, layout="mono", bit_rate=32_000)
         assert isinstance(audio, av.AudioStream)
         if views:
@@ -92,3 +107,14 @@ def write_lecture(path: Path, slides: Sequence[Slide], seconds: int | None = Non
     fitted = [np.pad(sound, (0, RATE * own))[: RATE * own] for sound, own in zip(sounds, lengths, strict=True)]
     views = [(slide_image(slide.title, slide.points), own) for slide, own in zip(slides, lengths, strict=True)]
     return write_recording(path, np.concatenate(fitted), views)
+
+
+def write_animal_lecture(path: Path, data: Path) -> Path:
+    """Ten minutes: for each of ten animals a slide, and the opening of its encyclopedia article read aloud."""
+    rows = [row.values for row in read_rows(data / "wikipedia-animal" / "valid.jsonl.gz", ())]
+    slides = []
+    for row, fact in zip(rows, LECTURE_FACTS, strict=False):
+        text = " ".join([row["summary"], *(own for section in row["sections"] for own in section["paragraphs"])])
+        speech = " ".join(text.split()[:_WORDS_A_MINUTE])
+        slides.append(Slide(row["side"], ["Appearance, range and behaviour", fact], speech))
+    return write_lecture(path, slides, 60)

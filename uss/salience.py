@@ -20,7 +20,6 @@ from topicsum.common.text.words import terms
 from topicsum.common.topics.neural import TopicConfig
 from topicsum.common.transformer.layers import MASKED, masked_mean, pad, pad_ids
 from topicsum.uss.graph_encoder import Graph, GraphConfig, GraphEncoder, TopicNodes
-from topicsum.uss.image_bridge import ImageBridge
 from topicsum.uss.triplet_loss import alignment_loss, triplet_loss
 from topicsum.uss.unified_topic_model import Bags, Topics, UnifiedTopicModel
 
@@ -68,7 +67,9 @@ class Salience(Model):
         inputs = features.FORM_FEATURES + features.CONTENT_FEATURES + features.POSITION_FEATURES + _TOPIC_FEATURES
         inputs += features.SIDE_FEATURES + features.MATCH_FEATURES + 2
         self.utm = UnifiedTopicModel(config.topics, words, config.vision.width, config.unified_topics)
-        self.bridge = ImageBridge(config.vision.width, config.encoder_width)
+        self.bridge = nn.Module()  # Nothing reads these, but stored checkpoints hold them.
+        self.bridge.register_buffer("labels", torch.zeros(1000, config.encoder_width))
+        self.bridge.register_buffer("correction", torch.zeros(config.vision.width, config.encoder_width))
         self.from_features = nn.Sequential(nn.Linear(inputs, width), nn.GELU(), nn.Linear(width, width))
         self.from_meaning = nn.Sequential(nn.Dropout(0.3), nn.Linear(config.encoder_width, width, bias=False))
         self.topic_nodes = TopicNodes(words, width)
@@ -179,5 +180,5 @@ class Salience(Model):
             return None
         if "picture" not in source.labels:
             return Cue(vector, source.side)
-        # The bridge finds a picture's subject only roughly.
+        # A picture gives its subject only roughly.
         return Cue(functional.normalize(vector + 0.15 * torch.rand(()) * torch.randn_like(vector), dim=0))

@@ -56,15 +56,10 @@ class ImageEncoder:
         vectors, remaining = [], iter(crops)
         while batch := list(islice(remaining, _BATCH)):
             pixels = (torch.from_numpy(np.stack(batch)) / 255 - _IMAGENET_MEAN) / _IMAGENET_STD
-            vectors.append(self._network[0](pixels.permute(0, 3, 1, 2)))
+            vectors.append(self._network(pixels.permute(0, 3, 1, 2)))
         if (width := vectors[0].shape[1]) != self.config.width:
             raise InputError(f"vision.width: {self.config.model} gives {width} features, not {self.config.width}")
         return torch.cat(vectors)
-
-    @torch.no_grad()
-    def classify(self, vectors: Tensor) -> Tensor:
-        """ImageNet logits, [images, 1000]."""
-        return self._network[1](vectors)
 
     def encode_files(self, images: Sequence[Path], video: Path | None) -> Tensor | None:
         """The vectors of a data set's row. Each file is encoded once, and found again by its content."""
@@ -85,8 +80,8 @@ class ImageEncoder:
         return torch.cat(parts) if parts else None
 
     @cached_property
-    def _network(self) -> tuple[nn.Module, nn.Module]:
-        """The trunk, and the classifier that was taken off it."""
+    def _network(self) -> nn.Module:
+        """Without its classifier."""
         name = self.config.model
         # Building draws random numbers, which must not shift a training run's.
         with torch.random.fork_rng(devices=[]), blame(name, "not an EfficientNet", KeyError, ValueError, RuntimeError):
@@ -99,6 +94,5 @@ class ImageEncoder:
                 library = import_extra("efficientnet_pytorch", "efficientnet")
                 network, head = library.EfficientNet.from_name(architecture, image_size=self.config.size), "_fc"
             network.load_state_dict(read_weights(model_file(name, WEIGHTS)))
-        classifier = getattr(network, head)
         setattr(network, head, nn.Identity())
-        return network.eval().to(memory_format=torch.channels_last), classifier
+        return network.eval().to(memory_format=torch.channels_last)

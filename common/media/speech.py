@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,10 @@ class SpeechSettings(Settings):
     @classmethod
     def from_environment(cls) -> "SpeechSettings":
         return cls(model=name) if (name := os.environ.get("TOPICSUM_WHISPER")) else cls()
+
+
+def can_hear() -> bool:
+    return find_spec("faster_whisper") is not None
 
 
 def transcribe(path: Path, first_seconds: float = math.inf) -> list[Cue]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
 
-from topicsum.common.media.video import VideoFrameSample
+if TYPE_CHECKING:  # Every summary imports this file, and few need FFmpeg.
+    from topicsum.common.media.video import VideoFrameSample
 
 _SKETCH = (128, 72)  # pixels; a line of a slide's text still shows
 _CHANGED_LEVELS = 16  # of 255; compression changes a pixel less
@@ -40,7 +42,7 @@ def distinct(frames: Sequence[np.ndarray], most: int) -> list[int]:
     return chosen
 
 
-def held_still(frames: Iterable[VideoFrameSample]) -> Iterator[VideoFrameSample]:
+def held_still(frames: Iterable["VideoFrameSample"]) -> Iterator["VideoFrameSample"]:
     """The first frame of each view that lasts, and that shows something which the view before it did not."""
     shown: np.ndarray | None = None
     moves = np.zeros(_SKETCH[::-1])  # how often each pixel has changed lately

@@ -4,20 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-import torch
-from torch.nn import functional
-
 from recipes.default.corpus import Corpus
 from recipes.default.sides import Row, SideMaker
 from recipes.default.speech_rows import speech_rows
 from recipes.experiment import write_once
-from topicsum.common.checkpoint import load_checkpoint, write_checkpoint
-from topicsum.common.files import atomic
 from topicsum.common.media.encoder import ImageEncoder
-from topicsum.common.text.embedding import ENGLISH, sentence_encoder
-from topicsum.common.text.units import read_units
 from topicsum.common.text.vocabulary import Vocabulary, topic_words
-from topicsum.kinds import class_of
 from topicsum.pipeline.length import DEFAULT_WORDS
 from topicsum.pipeline.material import Material
 from topicsum.pipeline.records import Request
@@ -25,8 +17,6 @@ from topicsum.pipeline.select.selector import Selector
 from topicsum.pipeline.settings import PipelineSettings, VerificationSettings
 from topicsum.pipeline.write.passages import passages_of
 from topicsum.training.run import train
-from topicsum.uss.image_bridge import label_names
-from topicsum.uss.salience import Salience
 
 HERE = Path(__file__).parent
 
@@ -44,14 +34,7 @@ def train_salience(corpus: Corpus, work: Path, name: str = "salience", overrides
     topics = train_topics(corpus, work)
     data = write_once(work / "salience.jsonl", _made_rows(corpus, topics, slice(SALIENCE_ARTICLES), SALIENCE_ROWS))
     settings = [f"output={work / name}", f"data.train={data}", f"init={topics}", *overrides]
-    trained, bridged = train(HERE / "salience.yaml", settings), work / f"{name}-bridged"
-    if not bridged.exists():
-        model, config = load_checkpoint(trained, class_of)
-        assert isinstance(model, Salience)
-        _fit_bridge(model, corpus.dishes)
-        with atomic(bridged) as scratch:
-            write_checkpoint(scratch, model, config)
-    return bridged
+    return train(HERE / "salience.yaml", settings)
 
 
 def train_writer(corpus: Corpus, work: Path, salience: Path, ranker: Path) -> Path:
@@ -100,13 +83,3 @@ def _windows(rows: Iterable[Row], salience: Path, ranker: Path) -> Iterator[Row]
         side = {"images": row["photos"]} if has_photo else {"side": row["side"] * selection.is_steered}
         if passages:
             yield {"document": passages, "summary": row["summary"], **side}
-
-
-def _fit_bridge(model: Salience, dishes: Sequence[Row]) -> None:
-    encoder, images = sentence_encoder(ENGLISH), ImageEncoder(model.vision)
-    labels = functional.normalize(encoder(label_names(detailed=False)) + encoder(label_names(detailed=True)))
-    encoded = [images.encode_files([Path(dish["images"][0])], None) for dish in dishes]
-    vectors = torch.cat([vector for vector in encoded if vector is not None])
-    bodies = [encoder([sentence.text for sentence in read_units([dish["document"]])]).mean(0) for dish in dishes]
-    texts = functional.normalize(torch.stack(bodies) + 0.5 * encoder([dish["summary"] for dish in dishes]))
-    model.bridge.fit(labels, vectors, images.classify(vectors), texts)

@@ -189,4 +189,3 @@ def test_efficientnet_pytorch(tmp_path):
     encoder = ImageEncoder(VisionConfig(library="efficientnet-pytorch", model=str(tmp_path), size=64))
     vectors = encoder.encode([encoder.crop(halves())])
     assert vectors.shape == (1, 1280)
-    assert encoder.classify(vectors).equal(network._fc(vectors))

@@ -13,6 +13,7 @@ from topicsum.common.text.cleaning import capitalized
 from topicsum.common.text.units import Unit
 from topicsum.pipeline.length import Length
 from topicsum.pipeline.material import Material
+from topicsum.pipeline.select.gallery import Gallery
 from topicsum.summary import PageDetails, SideUse, Topic
 
 
@@ -46,7 +47,7 @@ class Selection:
     topics: list[Topic] = field(default_factory=list)
     topic_of: dict[int, str] = field(default_factory=dict)  # by unit
     details: PageDetails = field(default_factory=PageDetails)
-    picture_vectors: Tensor | None = None  # in the sentence encoder's space
+    picture_vectors: Gallery | None = None
 
     @property
     def is_steered(self) -> bool:

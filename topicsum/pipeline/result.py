@@ -5,33 +5,35 @@ from dataclasses import replace
 
 from topicsum.common.text.blocks import Kind
 from topicsum.common.text.sentences import join_sentences
+from topicsum.pipeline.illustrate import illustrate
 from topicsum.pipeline.material import Material
 from topicsum.pipeline.records import Draft, Line, Selection
-from topicsum.summary import Frame, Sentence, Summary
+from topicsum.summary import Frame, Sentence, Still, Summary
 
 NOT_ANSWERED = "The sources do not answer this."
 
 _THUMBNAILS = 8
-_FRAME_SHARPNESS = 20  # on cosines
 
 
 def summary_of(paragraphs: Sequence[Sequence[Line]], draft: Draft, selection: Selection) -> Summary:
     material, lines = selection.material, [line for paragraph in paragraphs for line in paragraph]
-    frames = _frames(selection, [index for line in lines for index in line.sources])
-    pictures = material.side.pictures
+    pictures, shown = material.side.pictures, illustrate(lines, selection)
     details = replace(
         draft.details or selection.details,
         side=material.side.texts,
-        thumbnails=[pictures[row].crop for _, row in frames[:_THUMBNAILS]],
-        images=[picture.crop for picture in pictures if picture.frame is None][:_THUMBNAILS],
+        thumbnails=[pictures[row].view for row, frame in shown.frames.items() if frame.weight][:_THUMBNAILS],
+        images=[picture.view for picture in pictures if picture.frame is None][:_THUMBNAILS],
+        pictures={shown.records[row]: pictures[row].view for row in (*shown.of_lines, shown.cover) if row is not None},
     )
+    illustrated = zip(lines, (None if row is None else shown.records[row] for row in shown.of_lines), strict=True)
     return Summary(
         "\n\n".join(_joined(material, own) for own in paragraphs) if draft.bare_text is None else draft.bare_text,
-        [_sentence(line, selection) for line in lines],
+        [_sentence(line, picture, selection) for line, picture in illustrated],
         material.text.texts,
         selection.topics if draft.topics is None else draft.topics,
-        [frame for frame, _ in frames],
-        sides=selection.sides,
+        list(shown.frames.values()),
+        sides=selection.sides[: material.sides_given],
+        cover=None if shown.cover is None else shown.frames[shown.cover],
         details=details,
     )
 
@@ -53,7 +55,7 @@ def whole_text(selection: Selection) -> Summary:
     return summary_of([lines], draft, selection)
 
 
-def _sentence(line: Line, selection: Selection) -> Sentence:
+def _sentence(line: Line, picture: Frame | Still | None, selection: Selection) -> Sentence:
     return Sentence(
         line.text,
         selection.material.text.spans(line.sources),
@@ -62,6 +64,7 @@ def _sentence(line: Line, selection: Selection) -> Sentence:
         supported=None if line.support is None else True,
         support=line.support,
         reason=line.reason,
+        picture=picture,
     )
 
 
@@ -73,15 +76,3 @@ def _joined(material: Material, lines: Sequence[Line]) -> str:
         if line.is_quotation and material.units[line.sources[0]].kind is Kind.CODE:
             runs[-1:] = [runs[-1][:-1], [line.text], []]
     return "\n".join(join_sentences(run) for run in runs if run)
-
-
-def _frames(selection: Selection, sources: Sequence[int]) -> list[tuple[Frame, int]]:
-    """Frames with their rows among the pictures, weighted by how well they match what the summary drew on."""
-    material, vectors = selection.material, selection.picture_vectors
-    found = [(row, picture.frame, picture.name) for row, picture in enumerate(material.side.pictures) if picture.frame]
-    weights = [1 / max(len(found), 1)] * len(found)
-    if found and vectors is not None and sources:
-        match = vectors[[row for row, *_ in found]] @ material.text.features.vectors[list(sources)].T
-        weights = (_FRAME_SHARPNESS * match.amax(1)).softmax(0).tolist()
-    frames = [(Frame(*frame, weight, name), row) for (row, frame, name), weight in zip(found, weights, strict=True)]
-    return sorted(frames, key=lambda pair: -pair[0].weight)

@@ -44,16 +44,12 @@ class SlideBlock(NamedTuple):
 def read_recording(path: Path) -> Document:
     contents = contents_of(path)
     check_duration(contents.seconds, path)
-    cues = spoken_cues(path, contents)
+    cues = embedded_subtitles(path) or (transcribe(path) if contents.has_sound else [])
     turns = turns_of(cues)
     shown = [block for block in _slides(path, contents) if not _is_caption(block, cues)]
     if not turns and not shown:
         raise InputError(f"{path}: no speech found")
     return lecture(turns, shown)
-
-
-def spoken_cues(path: Path, contents: Contents, first_seconds: float = math.inf) -> list[Cue]:
-    return embedded_subtitles(path) or (transcribe(path, first_seconds) if contents.has_sound else [])
 
 
 def lecture(turns: list[Turn], shown: list[SlideBlock]) -> Document:
