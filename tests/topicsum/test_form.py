@@ -7,6 +7,7 @@ import sys
 import threading
 import wave
 from contextlib import contextmanager
+from unittest.mock import Mock
 from urllib.request import urlopen
 
 import pytest
@@ -24,7 +25,7 @@ from tests.topicsum.browser import (
     quoting,
     span_of,
 )
-from topicsum import Summarizer
+from topicsum import InputError, Summarizer
 from topicsum.report.server import Site, listen
 from topicsum.summary import Sentence, Summary
 
@@ -137,6 +138,18 @@ def test_a_cited_time_plays_the_recording(browser, tmp_path):
 )
 def test_messages_speak_of_the_form(tmp_path, entries, message):
     assert Client(Site(Summarizer(), tmp_path)).post("/summary", json=entries).json["error"].startswith(message)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        ("a.png: it is side information (--media)", 'a.png: it belongs under "Steer by a picture or video"'),
+        ('a.txt: too long (--each); pass wording="quote"; or cut it', "a.txt: too long; or cut it"),
+    ],
+)
+def test_options_that_the_form_lacks_are_not_named(tmp_path, theirs, ours):
+    client = Client(Site(Mock(side_effect=InputError(theirs)), tmp_path))
+    assert client.post("/summary", json={"text": "Hi."}).json == {"error": ours}
 
 
 def test_an_upload_is_stored_and_blamed_by_its_name_alone(tmp_path):

@@ -21,7 +21,7 @@ def summarize(
     side: Annotated[
         list[str] | None, Option("--side", "-s", help="A query, title or caption. May be repeated.")
     ] = None,
-    media: Annotated[list[Path] | None, Option(help="An image or a video. May be repeated.")] = None,
+    media: Annotated[list[Path] | None, Option(help="An image, a video or a recording. May be repeated.")] = None,
     model: options.Model = "uss",
     max_words: options.MaxWords = None,
     sentences: options.Sentences = None,

@@ -1,7 +1,8 @@
 
 const byId = (id) => document.getElementById(id);
 const [form, result, submit] = ["form", "main", ".primary"].map((selector) => document.querySelector(selector));
-const RECORDING = /\.(mp4|m4v|mov|webm|mkv|avi|mpe?g|mp3|m4a|wav|flac|ogg|oga|opus|aac)$/i;
+const RECORDING =
+  /\.(mp4|m4v|mov|webm|mkv|avi|mpe?g|mts|flv|wmv|mp3|m4[ab]|wav|flac|og[ga]|opus|aac|aiff?|caf|wma|amr|mka)$/i;
 const uploads = { documents: new Set(), media: new Set() }; // of { file, id }, where the id is a promise
 let answer;
 
@@ -99,14 +100,15 @@ function offerPlaying(files) {
   const recordings = [...files.values()].filter((file) => RECORDING.test(file.name));
   const stem = (file) => file?.name.split(".")[0];
   for (let time of result.querySelectorAll("[data-seconds]")) {
-    const { document: source, side, seconds } = time.dataset;
-    const cited = files.get(source ? answer.documents[source] : answer.sides[side]);
+    const { recording, seconds } = time.dataset;
+    const [kind, index] = recording.split(" ");
+    const cited = files.get(answer[kind][index]);
     // Subtitles play the recording of the same name, or else the only one.
     const file = recordings.find((own) => own === cited)
       ?? recordings.find((own) => stem(own) === stem(cited))
       ?? (recordings.length === 1 && recordings[0]);
     if (!file) continue;
-    if (side) {
+    if (!time.matches("button")) {
       const button = Object.assign(document.createElement("button"), { className: "cite", textContent: time.textContent });
       time.replaceChildren(button);
       time = button;

@@ -24,7 +24,7 @@ _REWORDINGS = (
     (r"^document(?: \d+)?: (.*) looks like a file name.*", r"\1 is only a file's name. Use Add files to read it."),
     (r"^document(?: \d+)?:", "The pasted text:"),
     (r"^side:", "The question:"),
-    (r"is side information \(--media\), not a document", "belongs under Steer by a picture or video"),
+    (r"is side information \(--media\)", 'belongs under "Steer by a picture or video"'),
     (r' \(--[a-z-]+\)|;[^;]*(?: --[a-z]|Path\(|\b[a-z_]+=")[^;]*', ""),
 )
 

@@ -23,9 +23,12 @@ def verdict(sentence: Sentence, summary: Summary) -> str | None:
     return "Supported" if summary.details.is_check else None
 
 
+def cited_spans(summary: Summary) -> list[Span]:
+    return [*summary.nearest, *(span for sentence in summary.sentences for span in sentence.sources)]
+
+
 def document_names(summary: Summary) -> list[str]:
-    spans = [*summary.nearest, *(span for sentence in summary.sentences for span in sentence.sources)]
-    files = {span.document: PurePath(span.name).name for span in spans if span.name}
+    files = {span.document: PurePath(span.name).name for span in cited_spans(summary) if span.name}
     names, seen = [], Counter[str]()
     for index in range(len(summary.documents)):
         name = files.get(index, f"Source {index + 1}" if len(summary.documents) > 1 else "Source")

@@ -26,8 +26,8 @@ _LONGEST_NEAREST = 300  # characters
 class Figure(NamedTuple):
     url: str
     caption: str
-    side: int | None
-    seconds: float | None
+    seconds: float | None = None
+    recording: str | None = None  # such as "sides 0" or "documents 2"
 
 
 def render_page(summaries: Sequence[Summary], whole_text: bool = False) -> str:
@@ -71,7 +71,7 @@ def render_article(summary: Summary, whole_text: bool) -> str:
         claims=claims,
         documents=documents,
         cover=_figure(summary.cover, summary),
-        frames=[_frame_figure(frame, pixels, summary) for frame, pixels in thumbnails],
+        frames=[_frame_figure(frame, pixels, summary) for frame, pixels in thumbnails if frame != summary.cover],
         attention=_attention(summary),
     )
 
@@ -106,12 +106,13 @@ def _figure(picture: Frame | Still | None, summary: Summary) -> Figure | None:
         return None
     if isinstance(picture, Frame):
         return _frame_figure(picture, pixels, summary)
-    return Figure(_data_url(pixels), Path(picture.name).name, picture.side, None)
+    return Figure(_data_url(pixels), Path(picture.name).name)
 
 
 def _frame_figure(frame: Frame, pixels: np.ndarray, summary: Summary) -> Figure:
-    side = next((index for index, side in enumerate(summary.sides) if side.name == frame.name), None)
-    return Figure(_data_url(pixels), labels.clock(frame.seconds), side, frame.seconds)
+    recordings = {span.name: f"documents {span.document}" for span in labels.cited_spans(summary)}
+    recordings |= {side.name: f"sides {index}" for index, side in enumerate(summary.sides)}
+    return Figure(_data_url(pixels), labels.clock(frame.seconds), frame.seconds, recordings.get(frame.name))
 
 
 def _attention(summary: Summary) -> list[tuple[str, list[float]]]:
