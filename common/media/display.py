@@ -1,7 +1,5 @@
 """Turns decoded frames into RGB, as a player shows them."""
 
-from fractions import Fraction
-
 import av
 import numpy as np
 from av.sidedata.sidedata import Type
@@ -15,9 +13,8 @@ _MOST_STRETCH = 4  # a pixel aspect ratio past this is a fault in the file
 class Display:
     """For the frames of one track."""
 
-    def __init__(self, pixel_aspect: Fraction | None) -> None:
-        is_sound = pixel_aspect and 1 / _MOST_STRETCH <= pixel_aspect <= _MOST_STRETCH
-        self._stretch = float(pixel_aspect) if pixel_aspect and is_sound else 1.0
+    def __init__(self, pixel_aspect: float) -> None:
+        self._stretch = pixel_aspect if 1 / _MOST_STRETCH <= pixel_aspect <= _MOST_STRETCH else 1.0
         self._converter = VideoReformatter()  # one for all frames, since setting it up costs more than using it
         self._matrix: list[int] | None = None
 

@@ -43,7 +43,7 @@ class FrameIndex:
                     raise InputError(f"{path}: over the limit of {MAX_FRAMES:,} frames")
             self.times = sorted({time for time in shown if time is not None})
             self.count, self.time_base, self._pixels = len(shown), track.stream.time_base, track.pixels
-            self.pixel_aspect = track.stream.sample_aspect_ratio
+            self.pixel_aspect = float(track.stream.sample_aspect_ratio or 1)
             self._trusted = len(self.times) == self.count and _time_gives_place(track)
 
     def frames(self, numbers: list[int]) -> Iterator[VideoFrame]:

@@ -48,10 +48,11 @@ def held_still(frames: Iterable["VideoFrameSample"]) -> Iterator["VideoFrameSamp
     moves = np.zeros(_SKETCH[::-1])  # how often each pixel has changed lately
     for (frame, own), (following, later) in pairwise((frame, sketch(frame.pixels)) for frame in frames):
         moved = _changed(own, later)
-        is_held = moved.mean() < _MOVING_SHARE or following.seconds - frame.seconds > _LONG_GAP_SECONDS
+        is_calm = moved.mean() < _MOVING_SHARE
+        is_held = is_calm or following.seconds - frame.seconds > _LONG_GAP_SECONDS
         # What keeps moving, such as the speaker or a clock, is nothing new.
         is_new = shown is None or (_changed(shown, own) & (moves < _RESTLESS)).mean() > _NEW_SHARE
-        moves = moves * _FADING + moved
+        moves = moves * _FADING + moved if is_calm else moves
         if is_held and is_new and not is_blank(own):
             yield frame
             shown = own

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from recipes.speed import measure, news, others, video
+from recipes.speed import measure, media, news, others, video
 from topicsum.cli.errors import run_command
 from topicsum.common.errors import InputError
 from topicsum.evaluation.tables import markdown_table
@@ -20,6 +20,10 @@ PARTS = {
     "long": news.long_document,
     "gpu": news.on_gpu,
     "video": video.video,
+    "media-sides": media.media_sides,
+    "speech": media.speech,
+    "lecture": media.lecture,
+    "long-recording": media.long_recording,
     "inputs": others.other_inputs,
     "scoring": others.scoring,
     "training": others.training,

@@ -2,23 +2,27 @@ import json
 import random
 import socket
 from concurrent.futures import ProcessPoolExecutor
+from fractions import Fraction
 from functools import partial
 from multiprocessing import get_context
 
 import av
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from pillow_heif import register_heif_opener
 from safetensors.torch import save_file
 
-from tests.tiny import write_video
+from tests.tiny import word_tokenizer, write_video
 from topicsum.common.errors import InputError
 from topicsum.common.media import images
 from topicsum.common.media.encoder import ImageEncoder, VisionConfig
 from topicsum.common.media.frame_index import FrameIndex
+from topicsum.common.media.image_text import ImageTextModel
 from topicsum.common.media.images import read_image
-from topicsum.common.media.video import sample_frames
+from topicsum.common.media.stills import distinct, held_still
+from topicsum.common.media.video import VideoFrameSample, sample_frames
 
 
 def numbered(count):
@@ -97,6 +101,69 @@ def test_readers_agree_and_thin_evenly(tmp_path, reader):
 def test_a_rotated_clip_is_upright(tmp_path, turns):
     stored = [np.rot90(frame, -turns) for frame in numbered(30)]
     assert read_numbers(write_video(tmp_path / "a.mp4", stored, rotation=90 * turns)) == [0, 25]
+
+
+def write_with(path, frames, prepare):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", rate=25, width=frames[0].shape[1], height=frames[0].shape[0])
+        prepare(stream)
+        for pixels in frames:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")))
+        container.mux(stream.encode())
+    return path
+
+
+@pytest.mark.parametrize("turns", [0, 1, 2, 3])
+def test_a_mirrored_clip_is_read_as_it_is_shown(tmp_path, turns):
+    stored = [np.rot90(frame[:, ::-1], -turns) for frame in numbered(30)]
+    path = write_with(tmp_path / "a.mp4", stored, lambda stream: stream.set_display_rotation(90 * turns, hflip=True))
+    assert read_numbers(path) == [0, 25]
+
+
+def test_wide_pixels_are_made_square(tmp_path):
+    def widen(stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(2)
+
+    assert read_numbers(write_with(tmp_path / "a.mp4", [frame[:, ::2] for frame in numbered(30)], widen)) == [0, 25]
+
+
+@pytest.mark.parametrize("matrix", ["YCgCo", "bt2020c", "smpte2085", "chroma-derived-c", "ICtCp"])
+def test_an_unusual_colour_space(tmp_path, matrix):
+    path = write_video(tmp_path / "a.mp4", numbered(30), options={"x264-params": f"colormatrix={matrix}"})
+    assert read_numbers(path) == [0, 25]
+
+
+def test_distinct_frames_leave_out_repeats_and_blanks():
+    one, other = numbered(256)[15], numbered(256)[240]
+    frames = [one * 0, other, one, one, one // 8 * 8]
+    assert distinct(frames, 8) == [2, 1] and distinct(frames, 1) == [2] and distinct(frames[:1], 8) == []
+
+
+def test_a_slide_is_found_once_though_its_speaker_moves():
+    chance, frames = np.random.default_rng(0), []
+    for second in range(30):
+        pixels = numbered(256)[15 if second < 20 else 240]
+        pixels[-14:, -24:] = chance.integers(256, size=(14, 24, 1))
+        frames.append(chance.integers(256, size=pixels.shape, dtype=np.uint8) if 10 <= second < 14 else pixels)
+    found = [frame.seconds for frame in held_still(VideoFrameSample(25 * n, n, own) for n, own in enumerate(frames))]
+    assert [seconds for seconds in found if seconds > 2] == [20] and found[0] == 0
+
+
+def test_siglip_gives_the_vectors_of_transformers(tmp_path):
+    from transformers import SiglipConfig, SiglipModel
+
+    tokenizer = word_tokenizer(["<s>", "</s>", "<unk>"], "<s>", "</s>", "<unk>")
+    shape = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 2}
+    text = shape | {"vocab_size": tokenizer.get_vocab_size(), "max_position_embeddings": 8}
+    theirs = SiglipModel(SiglipConfig(text_config=text, vision_config=shape | {"image_size": 32})).eval()
+    theirs.save_pretrained(tmp_path)
+    tokenizer.save(str(tmp_path / "tokenizer.json"))
+    pixels, texts = np.random.default_rng(0).integers(256, size=(32, 32, 3), dtype=np.uint8), ["red apple", "boat " * 9]
+    ids = [tokenizer.encode(texts[0]).ids + [1] * 4, tokenizer.encode("boat " * 6).ids]
+    expected = theirs(torch.tensor(ids), torch.from_numpy(pixels).permute(2, 0, 1)[None] / 127.5 - 1)
+    ours = ImageTextModel(str(tmp_path), "float32")
+    assert torch.allclose(ours.texts(texts), expected.text_embeds, atol=1e-5)
+    assert torch.allclose(ours.pictures([pixels]), expected.image_embeds, atol=1e-5)
 
 
 def test_variable_rate_no_duration_and_few_frames(tmp_path):

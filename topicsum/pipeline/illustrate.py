@@ -50,7 +50,7 @@ def _row_for(line: Line, gallery: Gallery, selection: Selection) -> int | None:
     if not (rows := on_screen + given):
         return None
     estimates = gallery.estimated_matches(rows, line.sources)
-    if is_english and not on_screen and estimates.max() < settings.promising_above:
+    if is_english and not on_screen and estimates.max() < settings.likely_above:
         return None
     matches = gallery.matches(rows, line.text) if is_english else estimates
     return rows[int(matches.argmax())] if matches.max() >= settings.shows_above else None

@@ -12,12 +12,14 @@ class PictureSettings(Settings):
     least_passages: PositiveInt = 4
     most_passages: PositiveInt = 12
     """The passages that it reads for one picture, by their estimated match. A video gets one more for each frame."""
-    promising_above: float = 0.02
-    """The estimated match that makes a further passage, or a summary's sentence, worth reading."""
+    promising_above: float = 0.0
+    """The estimated match that makes a further passage worth reading."""
+    likely_above: float = 0.02
+    """The one that makes a summary's sentence worth reading."""
     certain_above: float = 0.09
     """The match at which the search for a better passage ends."""
     related_above: float = 0.045
-    """The match that a picture needs to steer. In another language than English, `promising_above` decides."""
+    """The match that a picture needs to steer. In another language than English, an estimate over `likely_above`."""
     shows_above: float = 0.07
     """The match that a picture needs to be shown beside a sentence."""
     reach_words: PositiveFloat = 30

@@ -1,9 +1,11 @@
 """A picture of a page or a slide, read by OCR into the positioned lines that a typed PDF gives."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
+import regex
 from PIL import Image
 
 from topicsum.common.errors import InputError
@@ -12,10 +14,21 @@ from topicsum.common.media.ocr import PAGE_SIDE, SLIDE_SIDE, SURE, TextLine, rea
 from topicsum.reading.document import Document
 from topicsum.reading.pdf.layout import lay_out
 from topicsum.reading.pdf.page import ASCENT, DESCENT, Line, Page
+from topicsum.reading.scan_order import in_writing_order
 
 _PAGE_POINTS = 792  # the longer side, whatever it was on paper
-_SIZE_TO_HEIGHT = 0.8  # A line's box is taller than its type.
-_SAME_HEIGHT_RATIO = 1.3  # Boxes around one size of type differ this much, by the letters in them.
+_SIZE_TO_HEIGHT = 0.8  # A line's box is taller than its type,
+_MARGINS = 0.3  # and wider than its text by this much of its height.
+_LETTER_EMS = {
+    r"[ijltfrI\s\p{P}]": 0.32,
+    r"[mw\p{Lu}]": 0.74,
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]": 1.0,
+    ".": 0.56,
+}
+_LETTERS = regex.compile("|".join(f"({letters})" for letters in _LETTER_EMS))
+_MEASURABLE_LETTERS = 5
+_MOST_SIZE_TO_HEIGHT = 1.2  # Letters may be spaced out.
+_SAME_SIZE_RATIO = 1.22  # Estimates of one size of type differ this much.
 _MOST_TILT = 0.15  # radians from the page's own; more is a stamp or a watermark
 _UPRIGHT_SHARE = 0.7  # of the lines' length is read with confidence when the page is the right way up
 
@@ -47,7 +60,7 @@ def slide_page(image: Image.Image) -> Page:
 
 
 def _is_legible(line: TextLine) -> bool:
-    return line.confidence >= SURE and (len(line.text) < 3 or line.width > line.height)
+    return bool(line.text) and line.confidence >= SURE and (len(line.text) < 3 or line.width > line.height)
 
 
 def _legible_length(lines: list[TextLine]) -> float:
@@ -62,21 +75,32 @@ def page_of(found: list[TextLine], size: tuple[int, int], index: int) -> Page:
     longest = max(line.width for line in found)
     tilt = median(line.tilt for line in found if line.width > longest / 2)
     found = [line for line in found if abs(line.tilt - tilt) < _MOST_TILT or line.width < 3 * line.height]
-    for order, (line, own_height) in enumerate(zip(found, _evened_heights(found), strict=True)):
+    for line, own_size in zip(found, _evened_sizes(found), strict=True):
         across, down = line.x - width / 2, line.y - height / 2
         x = scale * (width / 2 + across * math.cos(tilt) + down * math.sin(tilt))
         y = scale * (height / 2 - across * math.sin(tilt) + down * math.cos(tilt))
-        type_size, half = round(scale * _SIZE_TO_HEIGHT * own_height, 1), scale * line.width / 2
+        type_size, half = round(scale * own_size, 1), scale * (line.width - _MARGINS * line.height) / 2
         reach = (ASCENT + DESCENT) * type_size / 2
-        page.lines.append(Line(x - half, y - reach, x + half, y + reach, line.text, type_size, order))
+        page.lines.append(Line(x - half, y - reach, x + half, y + reach, line.text, type_size))
+    page.lines = [replace(line, order=order) for order, line in enumerate(in_writing_order(page.lines))]
     return page
 
 
-def _evened_heights(lines: list[TextLine]) -> list[float]:
-    """Lines of about one height get the same, starting with the height that most text has."""
-    evened: dict[float, float] = {}
-    while left := [line for line in lines if line.height not in evened]:
-        usual = sorted(line.height for line in left for _ in line.text)
-        middle = usual[len(usual) // 2]
-        evened |= {own: middle for own in usual if max(own, middle) <= _SAME_HEIGHT_RATIO * min(own, middle)}
-    return [evened[line.height] for line in lines]
+def _type_size(line: TextLine) -> float:
+    """A box's height depends on the line's length and its letters, so its width tells more."""
+    if len(line.text) < _MEASURABLE_LETTERS:
+        return _SIZE_TO_HEIGHT * line.height
+    widths = list(_LETTER_EMS.values())
+    ems = sum(widths[(letter.lastindex or 0) - 1] for letter in _LETTERS.finditer(line.text))
+    return min((line.width - _MARGINS * line.height) / ems, _MOST_SIZE_TO_HEIGHT * line.height)
+
+
+def _evened_sizes(lines: list[TextLine]) -> list[float]:
+    """Lines of about one size get the same, starting with the size that most text has."""
+    sizes, evened = [_type_size(line) for line in lines], dict[float, float]()
+    while left := sorted(
+        size for size, line in zip(sizes, lines, strict=True) if size not in evened for _ in line.text
+    ):
+        middle = left[len(left) // 2]
+        evened |= {own: middle for own in left if max(own, middle) <= _SAME_SIZE_RATIO * min(own, middle)}
+    return [evened[size] for size in sizes]

@@ -50,7 +50,7 @@ class Gallery:
     def pictured_passages(self, rows: Sequence[int]) -> list[range]:
         """The best passage of each picture that has to do with the text."""
         settings, vectors = self.settings, self.vectors(rows)
-        matches, least = vectors @ self.passages.estimates.T, settings.promising_above
+        matches, least = vectors @ self.passages.estimates.T, settings.likely_above
         if self.text.is_english:  # which is all that the model reads
             matches, least = self._read_the_promising(vectors, matches), settings.related_above
         return [self.passages.ranges[int(own.argmax())] for own in matches if own.max() >= least]
