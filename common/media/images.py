@@ -1,6 +1,8 @@
 """Turns any image into upright 8-bit RGB."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -14,28 +16,43 @@ MAX_PIXELS = 150_000_000
 _KEPT_SIDE = 512  # pixels; an image is shrunk early, but never below this
 # Naming the formats keeps out those that Pillow reads by running another program.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "HEIF", "AVIF", "TIFF", "BMP")
+_FAULTS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError)
 
 Picture = Path | Image.Image | np.ndarray
 
 
-def read_image(picture: Picture, kept_side: int = _KEPT_SIDE) -> Image.Image:
+def read_image(picture: Picture, kept_side: int = _KEPT_SIDE, page: int = 0) -> Image.Image:
     if isinstance(picture, np.ndarray):
         return _from_array(picture, kept_side)
-    name = picture if isinstance(picture, Path) else "image"
-    with blame(name, "not a readable image", OSError, ValueError, SyntaxError, EOFError, RuntimeError):
-        if isinstance(picture, Image.Image):
-            return _to_rgb(picture, name, kept_side)
-        require_file(picture)
-        register_heif_opener()
+    if isinstance(picture, Image.Image):
+        with blame("image", "not a readable image", *_FAULTS):
+            return _to_rgb(picture, "image", kept_side)
+    with _opened(picture) as image:
+        if page:
+            image.seek(page)
+        if image.width * image.height <= MAX_PIXELS:
+            image.draft(None, (kept_side, kept_side))
+        return _to_rgb(image, picture, kept_side)
+
+
+def count_pages(path: Path) -> int:
+    """Scanners write several into one TIFF. In other formats, further pictures are an animation or previews."""
+    with _opened(path) as image:
+        return getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    require_file(path)
+    register_heif_opener()
+    with blame(path, "not a readable image", *_FAULTS):
         try:
             with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-                opened = Image.open(picture, formats=_FORMATS)
+                image = Image.open(path, formats=_FORMATS)
         except Image.DecompressionBombError:
-            raise InputError(f"{name}: over the limit of {MAX_PIXELS:,} pixels") from None
-        with opened:
-            if opened.width * opened.height <= MAX_PIXELS:
-                opened.draft(None, (kept_side, kept_side))
-            return _to_rgb(opened, name, kept_side)
+            raise InputError(f"{path}: over the limit of {MAX_PIXELS:,} pixels") from None
+        with image:
+            yield image
 
 
 def _from_array(pixels: np.ndarray, kept_side: int) -> Image.Image:

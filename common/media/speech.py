@@ -35,6 +35,8 @@ class SpeechSettings(Settings):
     model: str = "openai/whisper-base"
     """A Hub id or a folder, in transformers' format. TOPICSUM_WHISPER names another."""
     beam: int = 2
+    temperatures: tuple[float, ...] = (0.0, 0.4)
+    """A window that fails either test below is tried again at the next. Hotter tries take long, and invent."""
     least_log_probability: float = -1.0
     """Of a window's tokens, on average. Below it the model is guessing, and the words are left out."""
     most_compression: float = 2.4
@@ -82,7 +84,14 @@ def _decode(
     """The model hears only the voiced parts. It is not told its own earlier words, which is how loops spread."""
     speech = np.concatenate([samples[part["start"] : part["end"]] for part in voiced])
     segments, found = whisper(settings.model).transcribe(
-        speech, language, beam_size=settings.beam, condition_on_previous_text=False
+        speech,
+        language,
+        beam_size=settings.beam,
+        best_of=settings.beam,
+        temperature=settings.temperatures,
+        log_prob_threshold=settings.least_log_probability,
+        compression_ratio_threshold=settings.most_compression,
+        condition_on_previous_text=False,
     )
     restore_times = import_extra("faster_whisper.transcribe", "speech").restore_speech_timestamps
     return restore_times(segments, voiced, RATE), found.language

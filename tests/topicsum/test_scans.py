@@ -12,8 +12,8 @@ from tests.topicsum.test_pdf import pdf_bytes, run, runs
 from topicsum import InputError
 from topicsum.common.media.ocr import TextLine, can_read_text
 from topicsum.common.text.blocks import Kind
+from topicsum.reading import limits
 from topicsum.reading.documents import read_file
-from topicsum.reading.pdf import scanned
 from topicsum.reading.pdf.layout import lay_out
 from topicsum.reading.scan import page_of
 
@@ -56,6 +56,13 @@ def test_a_scan_alone_and_among_typed_pages(mixed):
     assert [document.span(0, block.start, block.end).page for block in document.blocks] == [1, 2, 2, 2]
 
 
+@needs_ocr
+def test_every_page_of_a_tiff(tmp_path):
+    Image.new("L", (200, 100), "white").save(tmp_path / "a.tif", save_all=True, append_images=[notice()])
+    document = read_file(tmp_path / "a.tif")
+    assert document.text.endswith(PARAGRAPHS[1]) and document.span(0, 0, 1).page == 2
+
+
 def laid_out(rows):
     """Of lines as OCR gives them: row by row, in two columns."""
     lines = [
@@ -87,6 +94,6 @@ def test_without_the_extra_typed_pages_are_read_and_the_rest_are_named(mixed, mo
 
 
 def test_too_many_scanned_pages(mixed, monkeypatch):
-    monkeypatch.setattr(scanned, "MAX_SCANNED_PAGES", 0)
+    monkeypatch.setattr(limits, "MAX_SCANNED_PAGES", 0)
     with pytest.raises(InputError, match="scanned pages is over the limit"):
         read_file(mixed)

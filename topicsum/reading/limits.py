@@ -23,6 +23,11 @@ def check_length(characters: int, name: object, most: int = MAX_CHARACTERS) -> N
         raise InputError(f"{name}: over the limit of {most:,} characters")
 
 
+def check_scanned_pages(count: int, path: Path) -> None:
+    if count > MAX_SCANNED_PAGES:
+        raise InputError(f"{path}: {count:,} scanned pages is over the limit of {MAX_SCANNED_PAGES:,}")
+
+
 def read_bytes(path: Path) -> bytes:
     """Of a file that is text or markup throughout."""
     if path.stat().st_size > MAX_TEXT_BYTES:

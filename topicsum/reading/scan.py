@@ -1,6 +1,7 @@
 """A picture of a page or a slide, read by OCR into the positioned lines that a typed PDF gives."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
@@ -9,11 +10,13 @@ import regex
 from PIL import Image
 
 from topicsum.common.errors import InputError
-from topicsum.common.media.images import read_image
+from topicsum.common.media.images import count_pages, read_image
+from topicsum.common.media.kept import progress
 from topicsum.common.media.ocr import PAGE_SIDE, SLIDE_SIDE, SURE, TextLine, read_lines
 from topicsum.reading.document import Document
+from topicsum.reading.limits import check_scanned_pages
 from topicsum.reading.pdf.layout import lay_out
-from topicsum.reading.pdf.page import ASCENT, DESCENT, Line, Page
+from topicsum.reading.pdf.page import ASCENT, DESCENT, Line, Page, usual_size
 from topicsum.reading.scan_order import in_writing_order
 
 _PAGE_POINTS = 792  # the longer side, whatever it was on paper
@@ -34,10 +37,26 @@ _UPRIGHT_SHARE = 0.7  # of the lines' length is read with confidence when the pa
 
 
 def read_photo(path: Path) -> Document:
-    page = scanned_page(read_image(path, PAGE_SIDE), 0)
-    if not page.lines:
+    check_scanned_pages(count := count_pages(path), path)
+    pages = []
+    with progress(f"reading {path.name}", count, "page") as bar:
+        for index in range(count):
+            pages.append(scanned_page(read_image(path, PAGE_SIDE, index), index))
+            bar.update()
+    if not any(page.lines for page in pages):
         raise InputError(f"{path}: no text found; a picture without text is side information (--media)")
-    return lay_out([page])
+    even_out(pages)
+    return lay_out(pages)
+
+
+def even_out(scanned: list[Page], typed: Sequence[Page] = ()) -> None:
+    """OCR measures type roughly, and a page whose body came out larger than the others' would be all headings."""
+    typed_lines = [line for page in typed for line in page.lines]
+    body_size = usual_size(typed_lines or (line for page in scanned for line in page.lines))
+    for page in scanned:
+        own = usual_size(page.lines)
+        for line in page.lines:
+            line.size = body_size * line.size / own
 
 
 def scanned_page(image: Image.Image, index: int) -> Page:

@@ -18,14 +18,17 @@ def in_writing_order(lines: list[Line]) -> list[Line]:
     margins = Counter(line.left // _MARGIN_POINTS for line in lines if line.is_prose)
     for margin, _ in margins.most_common(_GUTTERS_TRIED):
         gutter = median(line.left for line in lines if line.left // _MARGIN_POINTS == margin) - _MARGIN_POINTS
-        bands = [
-            (is_crossed, [line for row in band for line in row])
-            for is_crossed, band in groupby(rows, lambda row: any(line.left < gutter < line.right for line in row))
-        ]
+        bands = _bands(rows, gutter)
         parts = [part for is_crossed, band in bands for part in ([band] if is_crossed else _columns(band, gutter))]
         if len(parts) > len(bands):
             return [line for part in parts for line in in_writing_order(part)]
     return [line for row in rows for line in row]
+
+
+def _bands(rows: list[list[Line]], gutter: float) -> list[tuple[bool, list[Line]]]:
+    """Runs of rows, each with whether its lines cross the gutter."""
+    runs = groupby(rows, lambda row: any(line.left < gutter < line.right for line in row))
+    return [(is_crossed, [line for row in run for line in row]) for is_crossed, run in runs]
 
 
 def _columns(band: list[Line], gutter: float) -> list[list[Line]]:
