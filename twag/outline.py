@@ -13,6 +13,7 @@ from topicsum.common.text.english import NEEDS_CONTEXT
 from topicsum.common.text.sentences import ends_sentence
 from topicsum.common.text.vocabulary import Vocabulary
 from topicsum.common.topics.neural import NeuralTopicModel, naming_words, scale_bags
+from topicsum.twag.entity import about_entity
 from topicsum.twag.evidence import Evidence
 from topicsum.twag.heads import MOST_SENTENCES, OTHER, Heads
 from topicsum.twag.noise import is_boilerplate
@@ -92,7 +93,9 @@ def make_outline(
     topic_model: TopicModel | None = None,
     most: int = MOST_SENTENCES,
 ) -> Outline:
-    kept = without_copies(everything, without_noise(heads, everything))
+    on_subject = about_entity(everything, schemes.values())
+    content = sorted(set(without_noise(heads, everything)).intersection(on_subject))
+    kept = without_copies(everything, content or on_subject)
     evidence = everything.only(kept)
     domain = domain or heads.domain_names[int(heads.domain_logits(evidence).argmax())]
     whole, opening = heads.salience_logits(evidence).log_softmax(0).unbind(1)

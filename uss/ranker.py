@@ -25,7 +25,7 @@ REQUESTS = {
 
 INTENTS = ("question", "overview", "speaker", *REQUESTS)
 ROLES = (*REQUESTS.values(), "proposal", "purpose", "housekeeping", "minuted", "outcome")
-MODES = ("any", "gist", "report", "topic", "question", "request", "speech_gist", "speech_side")
+MODES = ("side", "gist", "report", "topic", "question", "unjudged", "request", "speech_gist", "long_gist", "long_talk")
 TESTS = ("topic", "judged", "unjudged")
 """Whether a side is of use is told in one of these ways: a question is judged only in a language that has a judge."""
 
@@ -97,4 +97,4 @@ class Ranker(Model):
 
     @staticmethod
     def mode_vector(modes: dict[str, float]) -> Tensor:
-        return torch.tensor([1.0, *(modes.get(name, 0.0) for name in MODES[1:])])
+        return torch.tensor([modes.get(name, 0.0) for name in MODES])

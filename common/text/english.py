@@ -36,6 +36,10 @@ REPORTING_VERBS = _words(
     thought believed felt suggested proposed recommended argued pointed wanted wondered expressed introduced presented
     emphasized indicated commented agreed decided disagreed"""
 )
+ASIDES = _words(
+    "mean know kind sort actually basically obviously right alright gonna going wanna let think guess cause"
+)
+"""Words of speech that a report may leave out."""
 CONTRASTIVE = _words("no not never t cannot nor none without up down more less before after over under above below")
 """Function words that make two sentences differ though their other words are the same."""
 
@@ -70,6 +74,7 @@ NEEDS_CONTEXT = regex.compile(
     r"(?:(?:But|And|So|Then|Now),? )?(?:He|She|They|It|His|Her|Their|Its|This|That|These|Those)\b", regex.IGNORECASE
 )
 UNNAMED_SPEAKER = regex.compile(r"[,!?][\"'”’] (?:he|she|they) \w+")
+DEFINITION = regex.compile(r"((?:\S+ ){0,4}?\S+)(?: \([^()]*\))? (?:is|are|was) an? ")
 SUMMARY_HEADINGS = ("Abstract", "Summary", "Executive summary", "Conclusions", "Key findings", "Overview")
 """A heading is compared with these by meaning, so they serve other languages too."""
 ROLE_QUESTIONS = {
@@ -98,6 +103,7 @@ CLAUSE_BREAK = regex.compile(
     r"|(?= and (?:that|the|a|an|he|she|it|they|we|I|there) )",
     regex.IGNORECASE,
 )
+NEW_STATEMENT = regex.compile(r"\b(?:but|while|whereas|although) (?!only|not)")
 _PERIOD = "week(?:end)?|month|year|quarter|season|night|summer|winter|spring|autumn|fall|time|term"
 QUALIFIERS = {
     name: regex.compile(rf"(?<![\w-])(?:{words})(?![\w-])", regex.IGNORECASE)

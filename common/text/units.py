@@ -1,7 +1,7 @@
 """Cuts blocks into units: the smallest pieces of a document that stay true when they are quoted alone."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 import regex
@@ -111,7 +111,7 @@ class _Cutter:
         blocks = self._with_brief_lists_joined([block for block in every_block if block.kind is not Kind.FURNITURE])
         heading, columns, in_list = "", None, False
         lead_ins: dict[int, LeadIn] = {}  # by the level of the item that gave each; -1 for prose or a heading
-        for (block, own), following in zip(blocks, [*(block for block, _ in blocks[1:]), None], strict=True):
+        for (block, own), following in zip_longest(blocks, [block for block, _ in blocks[1:]]):
             if block.kind is Kind.COLUMNS and following and following.kind is Kind.ROW:
                 columns = block
                 continue

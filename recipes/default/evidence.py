@@ -11,10 +11,12 @@ from recipes.default.labels import HERE
 from recipes.default.sides import Row, SideMaker
 from topicsum.common.settings import read_yaml
 from topicsum.common.text.sentences import split_sentences
+from topicsum.uss.ranker import REQUESTS
 
 _MEETINGS, _STORIES, _ABSTRACTS, _ARTICLES, _REPORTS = 50, 6, 25, 450, 70
+_TALKS = 8
 _SUMMARY_TITLES = ("Abstract", "Summary", "Executive Summary", "Overview")
-_CLOSING_TITLES = ("Conclusion", "Conclusions", "Key findings", "Summary")
+_CLOSING_TITLES = ("Conclusion", "Conclusions", "Key findings", "Summary", "Discussion")
 _OUTCOME_REQUESTS = ("decisions and action items", "what was decided, and the next steps", "decisions and to-dos")
 
 
@@ -42,6 +44,7 @@ def examples(corpus: Corpus, words: Sequence[str], articles: slice) -> Iterator[
         yield Example("abstracts", row["document"], row["side"], row["summary"])
     yield from _news(corpus, SideMaker(words, seed=1), articles)
     yield from _reports(corpus, chance)
+    yield from _requests(chance)
 
 
 def _labelled_text(corpus: Corpus, source: str, row_id: str) -> str:
@@ -94,6 +97,25 @@ def _news(corpus: Corpus, maker: SideMaker, articles: slice) -> Iterator[Example
                 yield Example("topics", text, chance.choice((maker.query, maker.theme))(other), is_of_use=False)
 
 
+def _requests(chance: random.Random) -> Iterator[Example]:
+    """Constructed: a short talk of remarks with known roles, and a request for one kind or for none."""
+    remarks, sides = read_yaml(HERE / "roles.yaml"), read_yaml(HERE / "side_kinds.yaml")
+    for request in [*REQUESTS, "decisions", "actions"] * _TALKS:
+        wanted = chance.sample(remarks[REQUESTS[request]], chance.randint(1, 3))
+        others = [chance.choice(own) for role, own in [*remarks.items()] * 2 if role != REQUESTS[request]]
+        lines = chance.sample([*wanted, *others], len(wanted) + len(others))
+        text = "\n".join(f"{chance.choice(('Ann', 'Bob', 'Cy'))}: {line}" for line in lines)
+        settled = [line for line in lines if line in remarks["decision"]]
+        settled += [line for line in lines if line in remarks["action"]][:1]
+        spans, outcomes = (
+            [(text.index(own), text.index(own) + len(own)) for own in some] for some in (wanted, settled)
+        )
+        yield Example("short minutes", text, spans=outcomes)
+        yield Example(
+            "talks", text, chance.choice([side for side in sides[request] if len(side.split()) < 4]), spans=spans
+        )
+
+
 def _reports(corpus: Corpus, chance: random.Random) -> Iterator[Example]:
     """Constructed: an encyclopedia's article with its lead as an abstract or a conclusion, and structured abstracts."""
     notices = read_yaml(HERE / "roles.yaml")["housekeeping"]
@@ -107,9 +129,16 @@ def _reports(corpus: Corpus, chance: random.Random) -> Iterator[Example]:
         )
         text = "\n\n".join([f"# {row['side']}", *chance.sample(notices, chance.randint(0, 3)), *parts])
         yield Example("reports", text, summary="\n".join(lead[:4]))
+    for row in corpus.papers[-_REPORTS:]:
+        opening = [f"# {row['side']}", "## Abstract", " ".join(split_sentences(row["document"]))]
+        text = "\n\n".join(
+            [*opening, "## Acknowledgements", chance.choice(notices), "## Notes", chance.choice(notices)]
+        )
+        yield Example("reports", text, summary=f"{row['summary']}\n{split_sentences(row['document'])[-1]}")
     for row in corpus.train("pubmedqa")[100 : 100 + _REPORTS]:
         paragraphs = [*row["document"].split("\n\n"), row["summary"]]
-        titles = ["Background", *["Methods"] * (len(paragraphs) - 3), "Results", "Discussion"]
+        titles = ["Background", *["Methods"] * (len(paragraphs) - 3), "Results", chance.choice(_CLOSING_TITLES)]
         sections = groupby(zip(titles[-len(paragraphs) :], paragraphs, strict=True), lambda pair: pair[0])
         body = [f"## {title}\n\n" + "\n\n".join(text for _, text in own) for title, own in sections]
-        yield Example("reports", "\n\n".join([f"# {row['side']}", *body]), summary=row["summary"])
+        text = "\n\n".join([f"# {row['side']}", *body, "## Notes", *chance.sample(notices, 2)])
+        yield Example("reports", text, summary=f"{row['summary']}\n{split_sentences(paragraphs[-2])[0]}")

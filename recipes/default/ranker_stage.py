@@ -28,8 +28,19 @@ from topicsum.pipeline.settings import PipelineSettings
 from topicsum.uss.ranker import TESTS, Ranker, RankerConfig
 from topicsum.uss.salience import Salience
 
-_GROUP_WEIGHTS = {"questions": 3, "meetings": 3, "topics": 2, "news": 2, "stories": 0.3, "abstracts": 0.2}  # else 1
-_DECAY, _TEST_DECAY = 0.004, 0.003
+# Each group's share of the loss. Any other has 1.
+_GROUP_WEIGHTS = {
+    "questions": 5,
+    "meetings": 3,
+    "topics": 2,
+    "news": 2,
+    "reports": 1.5,
+    "talks": 0.5,
+    "short minutes": 0.3,
+    "stories": 0.3,
+    "abstracts": 0.2,
+}
+_DECAY, _TEST_DECAY = 0.02, 0.003
 
 
 class Reading(NamedTuple):
@@ -94,9 +105,21 @@ def fit_ranker(labelled: Path, readings: Sequence[Reading]) -> Ranker:
     )
     ranker = Ranker(config, Vocabulary())
     ranker.intents, ranker.roles = labellers.intents, labellers.roles  # type: ignore[assignment]
+    readings = [*readings, *(_without_judge(reading) for reading in readings if "judge" in reading.signals)]
     _fit_weights(ranker, [reading for reading in readings if reading.target.any()])
     _fit_tests(ranker, [reading for reading in readings if reading.side_signals])
     return ranker
+
+
+def _without_judge(reading: Reading) -> Reading:
+    """A question as it is met in a language that has no judge."""
+    return Reading(
+        "unjudged",
+        {name: value for name, value in reading.signals.items() if "judge" not in name},
+        reading.modes | {"unjudged": 1.0},
+        {name: value for name, value in reading.side_signals.items() if "judge" not in name},
+        reading.target,
+    )
 
 
 def _fit_weights(ranker: Ranker, readings: Sequence[Reading]) -> None:
@@ -115,14 +138,10 @@ def _fit_weights(ranker: Ranker, readings: Sequence[Reading]) -> None:
 
 
 def _fit_tests(ranker: Ranker, readings: Sequence[Reading]) -> None:
-    """A judged question also trains the test that has no judge."""
     cases: dict[str, list[tuple[Tensor, float]]] = {test: [] for test in TESTS}
     for reading in readings:
-        signals, is_of_use = reading.side_signals, float(reading.target.any())
-        cases["judged" if "judge" in signals else "topic"].append((ranker.side_vector(signals), is_of_use))
-        if "judge" in signals:
-            unjudged = {name: value for name, value in signals.items() if not name.startswith("judge")}
-            cases["unjudged"].append((ranker.side_vector(unjudged), is_of_use))
+        test = "judged" if "judge" in reading.signals else "unjudged" if reading.group == "unjudged" else "topic"
+        cases[test].append((ranker.side_vector(reading.side_signals), float(reading.target.any())))
     batches = [
         (torch.stack([own for own, _ in rows]), torch.tensor([use for _, use in rows])) for rows in cases.values()
     ]

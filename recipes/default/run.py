@@ -20,10 +20,10 @@ from topicsum.evaluation.topic_quality import COHERENCE_FILE, topic_report
 from topicsum.kinds import SHIPPED, class_of
 
 
-def ship(checkpoint: Path, target: Path) -> None:
+def ship(checkpoint: Path, target: Path, dtype: torch.dtype = torch.float16) -> None:
     model, config = load_checkpoint(checkpoint, class_of)
     with atomic(target) as scratch:
-        write_checkpoint(scratch, model, config, torch.float16)
+        write_checkpoint(scratch, model, config, dtype)
         shutil.rmtree(target, ignore_errors=True)
 
 
@@ -36,7 +36,7 @@ def main(
     salience = train_salience(corpus, work)
     ship(salience, weights / "salience")
     ranker = train_ranker(corpus, work, salience, RANKER_ARTICLES)
-    ship(ranker, weights / "ranker")
+    ship(ranker, weights / "ranker", torch.float32)
     ship(train_adapters(corpus, work, train_writer(corpus, work, salience, ranker)), weights / "uss")
     ship(train_twag(corpus, work), weights / "twag")
     stories = Dataset(data / "cnn" / "train.jsonl.gz")

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -75,11 +75,12 @@ def _trials(study: Study, name: str) -> list[tuple[Row, Row, str]]:
 
 
 def meeting_evidence(study: Study) -> None:
-    """The share of a query's evidence turns that a quoted summary of 280 words cites."""
+    """The share of a query's evidence turns that a quoted summary of 280 words cites, for every second row."""
 
     def shares() -> Iterator[Row]:
         baseline = Extractive(query_similarity, None, _WINDOW)
-        for row, example in zip(rows_of(study.data, "meetings", "valid"), study.valid("meetings"), strict=True):
+        rows = zip(rows_of(study.data, "meetings", "valid"), study.valid("meetings"), strict=True)
+        for row, example in islice(rows, 0, None, 2):
             wanted = {piece["line"] for support in row.get("support") or () for piece in support["evidence"]}
             if not (row.get("lines") and wanted):
                 continue

@@ -31,6 +31,18 @@ def test_an_abstract_defines_covers_each_topic_and_drops_noise():
     assert all(sentence.sources for sentence in summary.sentences)
 
 
+def test_an_abstract_keeps_to_its_entity():
+    page = (
+        "Dana Holt is an American television host who has presented the evening news since 2015.\n\n"
+        "She began as a radio reporter in Denver, and won an award for her coverage of the floods there.\n\n"
+        "Holt has also written two books on the history of broadcasting.\n\n"
+        "Eating walnuts every day may lower the risk of heart disease, a large new study has found.\n\n"
+        "Storms are expected to bring heavy snow to the northern plains over the coming weekend."
+    )
+    text = summarize(page, "Dana Holt", model="twag").text
+    assert "television host" in text and "two books" in text and "walnuts" not in text and "snow" not in text
+
+
 def test_lengths_and_domains():
     assert len(summarize(PAGES, "Arctic fox", model="twag", sentences=2).sentences) == 2
     assert 15 < len(summarize(PAGES, "Arctic fox", model="twag", max_words=40).text.split()) <= 40

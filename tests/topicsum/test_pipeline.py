@@ -76,15 +76,15 @@ def test_an_answer_comes_first_and_a_summary_in_order():
 @pytest.mark.parametrize(
     ("second", "is_kept"),
     [
-        ("Sales of bread in the northern shops rose by 5 percent in May.", False),
+        ("Sales of bread in the northern shops rose by 5 percent in spring.", False),
         ("Sales of bread rose.", False),
-        ("Sales of bread in the northern shops fell by 5 percent in May.", True),
-        ("Sales of bread in the northern shops never rose by 5 percent in May.", True),
-        ("Sales of bread in the northern shops rose by 9 percent in May.", True),
+        ("Sales of bread in the northern shops fell by 5 percent in spring.", True),
+        ("Sales of bread in the northern shops never rose by 5 percent in spring.", True),
+        ("Sales of bread in the northern shops rose by 9 percent in spring.", True),
     ],
 )
 def test_a_contrast_is_not_a_repeat(second, is_kept):
-    text = f"Sales of bread in the northern shops rose by 5 percent in May. {second}"
+    text = f"Sales of bread in the northern shops rose by 5 percent in spring. {second}"
     assert len(sentences(text, chosen=[0, 1])) == 1 + is_kept
 
 

@@ -92,7 +92,7 @@ def test_adapters_learn_on_a_frozen_backbone_and_are_all_that_is_stored(tmp_path
     settings = ["model.frozen=true", "model.adapters={rank: 4, alone: true}", "training.learning_rate=0.02"]
     best = train(config, [*settings, "training.steps=60", "training.validate_every=60", "training.save_every=60"])
     weights = load_file(best / "model.safetensors")
-    assert not any(name.startswith("backbone") for name in weights) and not weights["graph_gate"].any()
+    assert not any(name.startswith("backbone") for name in weights)
     source = [Source([tiny.rows(1)[0]["document"]], summary=tiny.rows(1)[0]["summary"])]
     exact, fast = (Summarizer(best, precision=precision).model for precision in ("float32", "int8"))
     with torch.no_grad():

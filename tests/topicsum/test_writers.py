@@ -116,6 +116,8 @@ def test_benchmark_runs_a_writer_with_and_without_the_pipeline(server, tmp_path)
 
 
 def test_a_seq2seq_model_writes_inside_verification(bart):
+    search = find_chat(bart, "cpu", 120).model.generation_config
+    search.suppress_tokens = [0, 1, 2, 3]  # Its weights are random, and it would write only special tokens.
     summary = summarize(tiny.TRAM, SIDE, writer=bart)
     assert "nitrogen dioxide" in summary.text and all(
         own.text in " ".join(tiny.TRAM.split()) for own in summary.sentences

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from topicsum.common.settings import Settings
+from topicsum.pipeline.picture_settings import PictureSettings
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -27,15 +28,16 @@ class CascadeSettings(Settings):
 
 class SelectionSettings(Settings):
     cascade: CascadeSettings = CascadeSettings()
-    answered_above: Share = 0.5
+    answered_above: Share = 0.57
     """The ranker's belief that the text answers a question, below which it is refused."""
-    related_above: Share = 0.5
+    related_above: Share = 0.45
     """Its belief that the text has to do with a topic, below which the side is not used."""
-    picture_related_above: Share = 0.7
     answer_mass: Share = 0.9
     """An answer stops once its units hold this share of the salience."""
     floor: Share = 0.1
     """With a side, a unit needs this share of the best one's salience."""
+    aside: Share = 0.02
+    """With no side, the salience of code, table rows, captions and notes is multiplied by this."""
     pool: PositiveFloat = 2.5
     """A summary is chosen for coverage among the best units that make up this many times its length."""
     window: PositiveFloat = 8.0
@@ -52,7 +54,7 @@ class LengthSettings(Settings):
 
     gist: PositiveFloat = 0.75
     """An article's own summary. Anything else asks for more detail."""
-    detailed: PositiveFloat = 1.2
+    detailed: PositiveFloat = 1.3
     most: PositiveFloat = 1.5
     of_source: Share = 0.4
     """The aim is at most this share of a short source."""
@@ -68,7 +70,7 @@ class WritingSettings(Settings):
     focus: bool = True
     """Rewrite prose that was selected for a topic or from a report. Otherwise it is quoted, as answers are."""
     copy_bonus: NonNegativeFloat = 2.0
-    """For that: added to the logit of a token that goes on copying. Given few sentences, a news model pads them."""
+    """For that and for speech: added to the logit of a token that goes on copying, so that the model invents less."""
     timeout: PositiveFloat = 120
     """Seconds that a server may stay silent."""
     part_words: PositiveInt = 85
@@ -105,6 +107,7 @@ class PipelineSettings(Settings):
     words: PositiveInt | None = None
     """The default length. With it, the model is held to the selected units' words; without, it sets its own length."""
     selection: SelectionSettings = SelectionSettings()
+    pictures: PictureSettings = PictureSettings()
     length: LengthSettings = LengthSettings()
     writing: WritingSettings = WritingSettings()
     verification: VerificationSettings = VerificationSettings()

@@ -6,12 +6,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from topicsum.common.text.sentences import split_sentences
-from topicsum.common.text.words import count_words, terms
+from topicsum.common.text.words import content_terms, count_words, stems, terms
 from topicsum.pipeline.material import Text
 from topicsum.uss.ranker import INTENTS, REQUESTS, Ranker
 
 _LONGEST_REQUEST = 45  # words; anything longer is a text, such as a caption
 _SENTENCES_READ = 200
+_ASKS_NO_KIND = 0.2
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Intent:
     requests: dict[str, float]  # how surely it asks for the units of each role
     speakers: frozenset[str]  # of the text's, those that it names
     asks_speaker: bool
+    has_subject: bool
+    """False for a bare request, such as "main risks"."""
 
     @property
     def request(self) -> float:
@@ -35,6 +38,7 @@ def intent_of(side: str, text: Text, ranker: Ranker) -> Intent:
     beliefs = ranker.labellers(text.is_english).intents([side], vector[None])[0].sigmoid() * is_brief
     belief = dict(zip(INTENTS, beliefs.tolist(), strict=True))
     speakers = _named_speakers(side, text)
+    is_request = max(belief[request] for request in REQUESTS) > 0.5
     return Intent(
         side,
         vector,
@@ -43,7 +47,16 @@ def intent_of(side: str, text: Text, ranker: Ranker) -> Intent:
         requests={role: belief[request] for request, role in REQUESTS.items()},
         speakers=speakers,
         asks_speaker=bool(speakers) and belief["speaker"] > 0.5,
+        has_subject=not is_request or _has_subject(side, text, ranker),
     )
+
+
+def _has_subject(side: str, text: Text, ranker: Ranker) -> bool:
+    """Whether a request has a word that is in the text, and that asks for no kind by itself."""
+    if not (words := [word for word in content_terms(side) if text.features.spread[stems(word)[0]]]):
+        return False
+    beliefs = ranker.labellers(text.is_english).intents(words, text.encoder(words)).sigmoid()
+    return bool((beliefs[:, [INTENTS.index(request) for request in REQUESTS]].amax(1) < _ASKS_NO_KIND).any())
 
 
 def _named_speakers(side: str, text: Text) -> frozenset[str]:

@@ -50,15 +50,15 @@ def read_for(intent: Intent, structure: Structure, settings: CascadeSettings) ->
     if readers.judge and intent.request > 0.5:
         shortlist = _best(promise + signals["passage"] / 2, settings.judged_by_role)
         signals["role_judge"] = _judge_roles(readers.judge, intent, text.units, shortlist)
-    if not intent.is_question:
+    if text.is_speech and not intent.is_question:  # One remark says too little of its subject.
         return Relevance(signals, side_signals, "topic")
 
     shortlist = _best(promise + signals["passage"] / 2, settings.units)
     scores = cross_encoder([(side, _read_alone(text.units, index)) for index in shortlist])[:, 0]
     signals["unit"] = _below_best(len(promise), shortlist, scores, _CROSS_RANGE)
     side_signals["unit"] = float(scores.max()) / 4
-    if not readers.judge:
-        return Relevance(signals, side_signals, "unjudged")
+    if not (intent.is_question and readers.judge):
+        return Relevance(signals, side_signals, "unjudged" if intent.is_question else "topic")
 
     shortlist = _best(promise + signals["unit"] + signals["passage"] / 2, settings.judged)
     question = side if side.endswith("?") else f"{side}?"

@@ -1,5 +1,6 @@
 """Weighs every unit for each side, and tells which sides are of use."""
 
+import math
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -11,6 +12,7 @@ from torch import Tensor
 from topicsum.common.checkpoint import load_checkpoint
 from topicsum.common.errors import InputError
 from topicsum.common.model import Model, Source
+from topicsum.common.text.blocks import Kind
 from topicsum.kinds import class_of
 from topicsum.pipeline.length import DEFAULT_WORDS, Length
 from topicsum.pipeline.material import Text
@@ -28,6 +30,8 @@ from topicsum.uss.salience import Salience
 
 _SPEECH_WINDOW = 1.6  # times the summary's length; reported speech is that much shorter than speech
 _OUTSIDE_WINDOW = 3
+_ASIDES = (Kind.CODE, Kind.ROW, Kind.CAPTION, Kind.NOTE)
+_SHORT_TALK = 50  # units
 _WORDS_A_TOKEN = 0.7
 
 M = TypeVar("M", bound=Model)
@@ -88,12 +92,14 @@ class Selector:
     def read(self, text: Text, intent: Intent | None) -> tuple[dict[str, Tensor], dict[str, float], Relevance | None]:
         """The ranker's signals and modes, and how well the side fits."""
         structure = self.structure(text)
+        if intent is None and text.is_speech:
+            return structure.signals, {"speech_gist": 1.0, "long_gist": _long_talk(text)}, None
         if intent is None:
-            modes = {"speech_gist": 1.0} if text.is_speech else {"gist": 1.0, "report": float(self._is_report(text))}
-            return structure.signals, modes, None
+            return structure.signals, {"gist": 1.0, "report": float(self._is_report(text))}, None
         relevance = read_for(intent, structure, self.settings.selection.cascade)
-        modes = {"question" if intent.is_question else "topic": 1 - intent.request, "request": intent.request}
-        return structure.signals | relevance.signals, modes | {"speech_side": float(text.is_speech)}, relevance
+        modes = {"question" if intent.is_question else "topic": float(intent.has_subject), "request": intent.request}
+        modes |= {"side": 1.0, "long_talk": _long_talk(text), "unjudged": float(relevance.test == "unjudged")}
+        return structure.signals | relevance.signals, modes, relevance
 
     def _text_votes(self, text: Text, texts: dict[int, str]) -> dict[int, Vote]:
         """Each side steers on its own, so that none drowns another."""
@@ -112,7 +118,7 @@ class Selector:
         if intent.asks_speaker:
             salience = salience * torch.tensor([unit.speaker in intent.speakers for unit in text.units])
         if intent.requests["decision"] > 0.5:
-            salience = salience * (1 - self.structure(text).superseded).square().clamp_min(1e-3)
+            salience = salience * self.structure(text).still_stands
         least = settings.answered_above if intent.is_question else settings.related_above
         used = self.ranker.belief(relevance.side_signals, relevance.test) >= least
         wants_answer = intent.is_question or intent.asks_speaker or intent.request > 0.5
@@ -128,11 +134,20 @@ class Selector:
         counted = [vote for vote in votes if vote.salience is not None and (vote.used or is_refused)]
         if not counted:
             is_article = not (text.is_speech or self._is_report(text))
-            return Purpose.GIST if is_article else Purpose.FOCUS, self.ranker.rank(*self.read(text, None)[:2])
+            return Purpose.GIST if is_article else Purpose.FOCUS, self._general(text)
         salience = torch.stack([vote.salience for vote in counted if vote.salience is not None]).mean(0)
         if is_refused:
             return Purpose.REFUSAL, salience
         return Purpose.ANSWER if all(vote.wants_answer for vote in counted) else Purpose.FOCUS, salience
+
+    def _general(self, text: Text) -> Tensor:
+        is_aside = torch.tensor([unit.kind in _ASIDES for unit in text.units])
+        salience = self.ranker.rank(*self.read(text, None)[:2]) * torch.where(
+            is_aside, self.settings.selection.aside, 1
+        )
+        if text.is_speech:
+            salience = salience * self.structure(text).still_stands
+        return salience / salience.sum()
 
     def _is_report(self, text: Text) -> bool:
         settings, headings = self.settings.selection, len(self.structure(text).headings)
@@ -168,6 +183,11 @@ class Selector:
             selection.window = list(dict.fromkeys([*selection.chosen, *chooser.best(_OUTSIDE_WINDOW * length.aim)]))
         must_fill = length.sentences or (not is_answer and (length.is_asked or not selection.is_steered))
         selection.reserve = [*selection.chosen, *chooser.fit_to_stand_alone()] if must_fill else selection.chosen
+
+
+def _long_talk(text: Text) -> float:
+    """From 0 to 1. In a long meeting a subject is a stretch of talk; in a short one it is a remark, as in prose."""
+    return text.is_speech * min(1.0, max(0.0, math.log10(len(text.units) / _SHORT_TALK)))
 
 
 def is_short(text: Text, asked: Length | None) -> bool:

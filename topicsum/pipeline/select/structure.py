@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from topicsum.common.text.blocks import Kind
-from topicsum.common.text.english import SUMMARY_HEADINGS
+from topicsum.common.text.english import DEFINITION, SUMMARY_HEADINGS
 from topicsum.common.text.words import stems
 from topicsum.pipeline.context import leans_back
 from topicsum.pipeline.material import Text
@@ -73,30 +73,38 @@ class Structure:
             **{f"is_{kind}": torch.tensor([unit.kind is kind for unit in units]) for kind in _MARKED_KINDS},
             "opening": (-place / 2).exp(),
             "early": (-place / 12).exp(),
-            "late": (torch.arange(len(units)) / len(units)) ** 4,
             "opens_section": 1 / (1 + in_section),
             "in_summary": self._in_summary() * (-in_section / 20).exp(),
             "like_title": 3 * self._like_title(),
+            "defines": 2 * self._defines(),
             "central": 3 * self.text.features.vectors @ functional.normalize(lengths @ self.vectors, dim=0),
             **{f"role_{role}": 2 * share for role, share in has_role.items()},
             "minuted": self.roles["minuted"] / 2,
         }
 
     @cached_property
-    def superseded(self) -> Tensor:
-        """How surely a later decision on the same matter replaces each unit."""
+    def still_stands(self) -> Tensor:
+        """From 1, to near 0 for a unit that a later decision on the same matter replaces."""
         decided = self.roles["decision"].sigmoid()
         later = decided.topk(min(_MOST_DECISIONS, len(decided))).indices
         vectors = self.text.features.vectors
         paragraphs = torch.tensor([unit.paragraph for unit in self.text.units])
         alike = ((vectors @ vectors[later].T - _SAME_MATTER) / 0.25).clamp(0, 1)
-        return (alike * decided[later] * (paragraphs[later] > paragraphs[:, None])).amax(1)
+        replaced = (alike * decided[later] * (paragraphs[later] > paragraphs[:, None])).amax(1)
+        return (1 - replaced).square().clamp_min(1e-3)
 
     def _in_summary(self) -> Tensor:
         if not self.headings:
             return torch.zeros(len(self.text.units))
         likeness = (self.heading_vectors @ self.text.encoder(SUMMARY_HEADINGS).T).amax(1)
         return ((likeness - _LIKE_SUMMARY) / 0.15).clamp(0, 1)
+
+    def _defines(self) -> Tensor:
+        """For "X is a …": how much of the text is about X, beside its commonest word."""
+        spread = self.text.features.spread
+        subjects = [stems(match[1]) if (match := DEFINITION.match(unit.text)) else [] for unit in self.text.units]
+        shares = torch.tensor([min((spread[stem] for stem in subject), default=0) for subject in subjects])
+        return (shares / max(spread.values(), default=1)).sqrt()
 
     def _like_title(self) -> Tensor:
         titles = [

@@ -95,12 +95,15 @@ def _bears_on_taken(kind: str, match: regex.Match[str], alignment: Alignment, in
     place, (start, end) = next(clause for clause in enumerate(clauses) if clause[1][1] >= match.end())
     if kind in ("condition", "order"):  # These reach into the clauses beside their own.
         first, last = clauses[max(0, place - _CONDITIONED)][0], clauses[min(len(clauses) - 1, place + 1)][1]
+        first = max([first, *(own.end() for own in english.NEW_STATEMENT.finditer(alignment.source, 0, start))])
         return sum(first <= token.start < last for token in taken) > 1
     in_clause = [token for token in taken if start <= token.start < end]
     if kind == "time":
         # A clause that is only a time, as in "Last week, …", dates the next one.
         is_alone = len(alignment.source[start:end].split()) <= 4 and not start
         return is_alone or len(in_clause) > 2
+    if kind == "hedge" and sum(token.start >= match.end() for token in in_clause) > 2:
+        return True
     following = [token for token in alignment.tokens if match.end() <= token.start < end]
     governed = [token for token in following[: _LIMITED if kind == "limit" else _GOVERNED] if token.is_content]
     return bool(governed) and governed[0] in in_clause and (kind == "limit" or len(in_clause) > 1 or len(governed) == 1)

@@ -50,7 +50,9 @@ class CheckpointWriter:
             return []
         if self._reports_speech(selection):
             stretches = stretches_of(selection, settings.writing.speech_words)
-            return [Part(stretch, *speech_job(selection, stretch)) for stretch in stretches]
+            return [
+                Part(stretch, *speech_job(selection, stretch, settings.writing.copy_bonus)) for stretch in stretches
+            ]
         rewrites = selection.purpose is Purpose.GIST or (selection.purpose is Purpose.FOCUS and settings.writing.focus)
         if settings.words and not rewrites:
             return []

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from topicsum.common.text.sentences import close_sentence
 from topicsum.common.text.units import Unit
-from topicsum.common.text.words import first_words
+from topicsum.common.text.words import first_words, one_line
 
 _SIDE_WORDS = 24
 
@@ -12,7 +12,8 @@ _SIDE_WORDS = 24
 def passages_of(units: Sequence[Unit]) -> list[str]:
     """One for each unit, with a speaker named once for each turn."""
     before = ["", *(unit.speaker for unit in units)]
-    return [unit.statement if unit.speaker == who else unit.quotation for unit, who in zip(units, before, strict=False)]
+    pairs = zip(units, before, strict=False)
+    return [one_line(unit.statement if unit.speaker == speaker else unit.quotation) for unit, speaker in pairs]
 
 
 def speech_prompt(side: str, units: Sequence[Unit]) -> list[str]:

@@ -1,10 +1,12 @@
 """Reported speech: one sentence for each stretch of what one speaker said."""
 
+from itertools import dropwhile
+
 import regex
 
 from topicsum.common.model import Constraints, Source
-from topicsum.common.text.english import REPORTING_VERBS
-from topicsum.common.text.words import count_words
+from topicsum.common.text.english import ASIDES, REPORTING_VERBS
+from topicsum.common.text.words import count_words, stems
 from topicsum.pipeline.length import Length
 from topicsum.pipeline.records import Purpose, Selection, Written
 from topicsum.pipeline.write.passages import speech_prompt
@@ -14,6 +16,9 @@ _APART = 4  # units, between two that still belong together
 _WHOLE_THOUGHT = 12  # words; a unit this long is reported alone, so that the writer cannot join it to another wrongly
 _NUMBER = regex.compile(r"\d+(?:[.,]\d+)*")
 _EXTRA_WORDS = " ".join(sorted(REPORTING_VERBS))
+_REPORTING = frozenset(stems(_EXTRA_WORDS))
+_ASIDES = frozenset(stems(" ".join(ASIDES)))
+_RESTART = 2  # words, within which a repeat is a restart
 
 
 def stretches_of(selection: Selection, most_words: int) -> list[list[int]]:
@@ -34,17 +39,38 @@ def stretches_of(selection: Selection, most_words: int) -> list[list[int]]:
     return stretches
 
 
-def speech_job(selection: Selection, stretch: list[int]) -> tuple[Source, Constraints]:
+def speech_job(selection: Selection, stretch: list[int], copy_bonus: float) -> tuple[Source, Constraints]:
     material = selection.material
     side = material.side.text if selection.is_steered else ""
     source = Source(speech_prompt(side, [material.units[index] for index in sorted(stretch)]))
-    return source, Constraints(stop_at(Length(1, sentences=1), 1), source_words_only=True, extra_words=_EXTRA_WORDS)
+    one_sentence = stop_at(Length(1, sentences=1), 1)
+    return source, Constraints(one_sentence, source_words_only=True, extra_words=_EXTRA_WORDS, copy_bonus=copy_bonus)
 
 
 def reported(selection: Selection, stretch: list[int], text: str) -> Written:
-    """The speech itself, if the report does not say who spoke or leaves out an answer's figure."""
+    """The speech itself, unless the report names the speaker, keeps to their words, and keeps an answer's figures."""
     units, sentence = selection.material.units, next(iter(whole_sentences(text)), "")
-    figures = set(_NUMBER.findall(units[stretch[0]].text)) if selection.purpose is Purpose.ANSWER else set()
-    if sentence.startswith(units[stretch[0]].speaker) and figures <= set(_NUMBER.findall(sentence)):
+    best, said = units[stretch[0]], " ".join(units[index].statement for index in sorted(stretch))
+    figures = set(_NUMBER.findall(best.text)) if selection.purpose is Purpose.ANSWER else set()
+    is_faithful = sentence.startswith(best.speaker) and _is_one_run(sentence.removeprefix(best.speaker), said)
+    if is_faithful and figures <= set(_NUMBER.findall(sentence)):
         return Written(sentence, stretch)
     return Written.quoting(units, stretch[0])
+
+
+def _is_one_run(report: str, said: str) -> bool:
+    """Whether, after its reporting verb, the report is one stretch of what was said, less restarts and asides.
+
+    When this writer reorders or skips words it often changes who did what, in ways that entailment misses.
+    """
+    own = list(dropwhile(_REPORTING.__contains__, _substance(report)))
+    return len(own) > 1 and f" {' '.join(own)} " in f" {' '.join(_substance(said))} "
+
+
+def _substance(text: str) -> list[str]:
+    kept: list[str] = []
+    for stem in stems(text):
+        is_fragment = len(stem) < 3 and stem.isalpha() and not (kept and kept[-1].isdigit())
+        if stem not in _ASIDES and stem not in kept[-_RESTART:] and not is_fragment:
+            kept.append(stem)
+    return kept
