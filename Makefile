@@ -7,8 +7,11 @@ demo: .venv/installed
 	@echo "Without a side:"
 	@$(BIN)/topicsum summarize examples/tram.txt
 	@echo
-	@echo 'With the side "effect on rents":'
-	@$(BIN)/topicsum summarize examples/tram.txt --side "effect on rents"
+	@echo "How many buses are being taken off the road?"
+	@$(BIN)/topicsum summarize examples/tram.txt --side "How many buses are being taken off the road?"
+	@echo
+	@echo "Of a recorded talk: How much is a ticket?"
+	@$(BIN)/topicsum summarize examples/talk.mp4 --side "How much is a ticket?"
 
 test: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -20,7 +23,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: setup.cfg | $(BIN)/pip
-	$(BIN)/pip install --quiet -e .
+	$(BIN)/pip install --quiet -e ".[ocr,speech]"
 	touch $@
 
 .venv/installed-dev: setup.cfg constraints.txt | $(BIN)/pip

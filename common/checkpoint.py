@@ -87,5 +87,5 @@ def load_own_weights(
     vocabulary = Vocabulary.load(folder)
     with torch.device("meta"):
         model = model_class(model_config, vocabulary)
-    fill(model, folder / WEIGHTS, precision, skip=model.frozen_child())
+    fill(model, folder / WEIGHTS, precision, model.migrate, skip=model.frozen_child())
     return model, config

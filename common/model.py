@@ -100,6 +100,10 @@ class Model(nn.Module):
         """Those that train at the lower learning rate."""
         return ()
 
+    def migrate(self, stored: dict[str, Tensor]) -> dict[str, Tensor]:
+        """The weights of a checkpoint of any format, as this release has them."""
+        return stored
+
     def frozen_child(self) -> str | None:
         """The name of a frozen child that checkpoints refer to and do not store."""
         return None

@@ -13,6 +13,7 @@ from topicsum.common.model import Source
 from topicsum.common.text import embedding
 from topicsum.common.text.features import SentenceFeatures
 from topicsum.common.text.units import read_units
+from topicsum.common.transformer.loading import read_weights
 from topicsum.kinds import class_of
 from topicsum.uss.salience import Cue
 from topicsum.uss.unified_topic_model import Bags
@@ -52,6 +53,11 @@ def test_the_salience_model_weighs_the_same(tiny_models):
     features = SentenceFeatures(units, tiny_models([unit.text for unit in units]))
     salience, belief = stored("salience").weigh(features, Cue(tiny_models([SIDE])[0], SIDE))
     assert [*salience.tolist(), belief] == pytest.approx(RESULTS["salience"], abs=1e-4)
+
+
+def test_the_image_bridge_is_dropped():
+    dropped = read_weights(STORED / "salience" / "model.safetensors").keys() - stored("salience").state_dict().keys()
+    assert dropped == {"bridge.labels", "bridge.correction"}
 
 
 def test_the_topic_model_and_the_detector_give_the_same():

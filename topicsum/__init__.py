@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from topicsum.evaluation.predicting import predict
     from topicsum.evaluation.scoring import evaluate
     from topicsum.summarizer import Summarizer, summarize
-    from topicsum.summary import Frame, Sentence, SideUse, Span, Summary, Topic
+    from topicsum.summary import Frame, Sentence, SideUse, Span, Still, Summary, Topic
     from topicsum.training.run import train
 
 # Imported on first use, so that `topicsum --help` does not wait for torch.
@@ -28,7 +28,7 @@ _HOMES = {
     "evaluate": "topicsum.evaluation.scoring",
     "train": "topicsum.training.run",
     **dict.fromkeys(("Summarizer", "summarize"), "topicsum.summarizer"),
-    **dict.fromkeys(("Frame", "Sentence", "SideUse", "Span", "Summary", "Topic"), "topicsum.summary"),
+    **dict.fromkeys(("Frame", "Sentence", "SideUse", "Span", "Still", "Summary", "Topic"), "topicsum.summary"),
 }
 
 __all__ = [
@@ -39,6 +39,7 @@ __all__ = [
     "Sentence",
     "SideUse",
     "Span",
+    "Still",
     "Summarizer",
     "Summary",
     "Topic",

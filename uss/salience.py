@@ -67,9 +67,6 @@ class Salience(Model):
         inputs = features.FORM_FEATURES + features.CONTENT_FEATURES + features.POSITION_FEATURES + _TOPIC_FEATURES
         inputs += features.SIDE_FEATURES + features.MATCH_FEATURES + 2
         self.utm = UnifiedTopicModel(config.topics, words, config.vision.width, config.unified_topics)
-        self.bridge = nn.Module()  # Nothing reads these, but stored checkpoints hold them.
-        self.bridge.register_buffer("labels", torch.zeros(1000, config.encoder_width))
-        self.bridge.register_buffer("correction", torch.zeros(config.vision.width, config.encoder_width))
         self.from_features = nn.Sequential(nn.Linear(inputs, width), nn.GELU(), nn.Linear(width, width))
         self.from_meaning = nn.Sequential(nn.Dropout(0.3), nn.Linear(config.encoder_width, width, bias=False))
         self.topic_nodes = TopicNodes(words, width)
@@ -84,6 +81,10 @@ class Salience(Model):
     @property
     def vision(self) -> VisionConfig:
         return self.config.vision
+
+    def migrate(self, stored: dict[str, Tensor]) -> dict[str, Tensor]:
+        """Earlier checkpoints also hold a map from ImageNet's labels."""
+        return {name: tensor for name, tensor in stored.items() if not name.startswith("bridge.")}
 
     def pretrained_parameters(self) -> Iterable[nn.Parameter]:
         return self.utm.parameters()

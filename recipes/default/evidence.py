@@ -130,10 +130,8 @@ def _reports(corpus: Corpus, chance: random.Random) -> Iterator[Example]:
         text = "\n\n".join([f"# {row['side']}", *chance.sample(notices, chance.randint(0, 3)), *parts])
         yield Example("reports", text, summary="\n".join(lead[:4]))
     for row in corpus.papers[-_REPORTS:]:
-        opening = [f"# {row['side']}", "## Abstract", " ".join(split_sentences(row["document"]))]
-        text = "\n\n".join(
-            [*opening, "## Acknowledgements", chance.choice(notices), "## Notes", chance.choice(notices)]
-        )
+        head = [f"# {row['side']}", "## Abstract", " ".join(split_sentences(row["document"]))]
+        text = "\n\n".join([*head, "## Acknowledgements", chance.choice(notices), "## Notes", chance.choice(notices)])
         yield Example("reports", text, summary=f"{row['summary']}\n{split_sentences(row['document'])[-1]}")
     for row in corpus.train("pubmedqa")[100 : 100 + _REPORTS]:
         paragraphs = [*row["document"].split("\n\n"), row["summary"]]

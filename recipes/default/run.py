@@ -9,6 +9,7 @@ import torch
 import typer
 
 from recipes.default.corpus import Corpus
+from recipes.default.picture_stage import train_picture_maps
 from recipes.default.ranker_stage import train_ranker
 from recipes.default.twag_stages import train_twag
 from recipes.default.uss_stages import RANKER_ARTICLES, train_adapters, train_salience, train_writer
@@ -39,6 +40,7 @@ def main(
     ship(ranker, weights / "ranker", torch.float32)
     ship(train_adapters(corpus, work, train_writer(corpus, work, salience, ranker)), weights / "uss")
     ship(train_twag(corpus, work), weights / "twag")
+    train_picture_maps(corpus, weights)
     stories = Dataset(data / "cnn" / "train.jsonl.gz")
     scores = [round(score, 3) for score in topic_report(salience, stories).coherence or ()]
     for name in ("uss", "salience"):

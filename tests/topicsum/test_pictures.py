@@ -13,9 +13,9 @@ from tests.tiny import TRAM, write_video
 from tests.topicsum.test_summarize import GARDEN, NAVY
 from topicsum import InputError, summarize
 from topicsum.common.text.units import read_units
-from topicsum.pipeline.picture_settings import PictureSettings
 from topicsum.pipeline.select import gallery
 from topicsum.pipeline.select.figures import Figures
+from topicsum.pipeline.settings import PictureSettings
 from topicsum.summary import Still
 
 

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from topicsum.common.text.units import Unit
 from topicsum.common.text.words import stems
-from topicsum.pipeline.picture_settings import PictureSettings
+from topicsum.pipeline.settings import PictureSettings
 
 _NAME = r"(?:fig(?:ure|ura)?s?|abb(?:ildung)?|charts?|diagrams?)\.? ?"
 _NUMBER = r"(?P<number>S?\d+(?:\.\d+)?)[a-z]?"

@@ -11,8 +11,8 @@ from torch import Tensor
 from topicsum.common.media.image_text import SIGLIP, image_text_model
 from topicsum.common.media.stills import distinct
 from topicsum.pipeline.material import Material
-from topicsum.pipeline.picture_settings import PictureSettings
 from topicsum.pipeline.select.picture_passages import Passages, estimated_vectors, shipped_vectors
+from topicsum.pipeline.settings import PictureSettings
 
 
 class Gallery:

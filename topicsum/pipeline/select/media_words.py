@@ -9,7 +9,7 @@ from topicsum.common.media.images import read_image
 from topicsum.common.media.ocr import SLIDE_SIDE, SURE, read_lines
 from topicsum.common.media.speech import can_hear, transcribe
 from topicsum.common.media.video import frames_at, thin
-from topicsum.pipeline.picture_settings import PictureSettings
+from topicsum.pipeline.settings import PictureSettings
 from topicsum.reading.sides import Media, Picture
 from topicsum.reading.subtitles import turns_of
 
