@@ -3,13 +3,14 @@
 import tempfile
 from collections.abc import Iterator
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 
 import torch
 
 from recipes.speed.measure import Timing, examples, fresh_process, in_turn, rows_of, timed
 from recipes.speed.peers import BACKBONE, CTranslate2
-from topicsum import Decoding, Summarizer, predict, summarize
+from topicsum import Decoding, Summarizer, Summary, predict, summarize
 from topicsum.baselines.generating import Generating, model_input
 from topicsum.common.data.dataset import Example, write_rows
 from topicsum.common.hub import transformers_folder
@@ -18,6 +19,7 @@ from topicsum.common.model import Source
 Rows = Iterator[list[str]]
 
 _FIXED_TOKENS = 70
+_PAGES = 30
 _MINIMAL_SCRIPT = """
 import sys
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
@@ -94,7 +96,10 @@ def long_document(data: Path, count: int) -> Rows:
 
     words = "\n\n".join(stories).split(" ")
 
-    systems = {f"{size:,} words": partial(summarize, " ".join(words[:size])) for size in (5000, 50_000)}
+    def unread(size: int, side: str) -> Summary:
+        return summarize(f"{' '.join(words[:size])}\n\nOn {side}.", side)
+
+    systems = {f"{size:,} words": partial(unread, size) for size in (5000, 50_000)}
     yield from rows_of("A long document and a query", in_turn(systems, ["the police inquiry", "the election"], "law"))
 
 
@@ -122,3 +127,34 @@ def on_gpu(data: Path, count: int) -> Rows:
         yield from rows_of(
             f"GPU, {size} at a time", in_turn(systems, batches, warm_up), [batch[0] for batch in batches]
         )
+
+
+def question(data: Path, count: int) -> Rows:
+    """Warm, on a constructed PDF: the pages of two real ones, to make 30."""
+    import pypdfium2
+
+    sources = [pypdfium2.PdfDocument(data / "documents" / name) for name in ("tracemonkey.pdf", "faa-737max.pdf")]
+    joined = pypdfium2.PdfDocument.new()
+    for page in islice(cycle([(pdf, number) for pdf in sources for number in range(len(pdf))]), _PAGES):
+        joined.import_pages(page[0], [page[1]])
+    with tempfile.TemporaryDirectory() as folder:
+        joined.save(path := Path(folder, "pages.pdf"))
+        summarize(data / "documents" / "newsqa-licence.pdf", "Who owns the data?")
+        timings = {
+            "A first question": timed(partial(summarize, path, "How are nested loops handled?")),
+            "A second question": timed(partial(summarize, path, "Who has to pay for the change?")),
+            "A cold process": fresh_process("-m", "topicsum", "summarize", path, "--side", "What is a trace?", runs=1),
+        }
+    yield from rows_of(f"A PDF of {_PAGES} pages", timings)
+
+
+def verification(data: Path, count: int) -> Rows:
+    models = {"Without verification": Summarizer(ground=False), "summarize": Summarizer()}
+
+    def unread(model: Summarizer, example: Example) -> str:
+        # A text that differs is not found among those that were read before.
+        return model(str(example.documents[0]) + "\n" * model.pipeline.ground).text
+
+    warm_up, *items = examples(data, "cnndm", count + 1)
+    systems = {name: partial(unread, model) for name, model in models.items()}
+    yield from rows_of("One article", in_turn(systems, items, warm_up), items)

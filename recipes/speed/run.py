@@ -18,6 +18,8 @@ PARTS = {
     "batch": news.many_articles,
     "cold": news.cold_start,
     "long": news.long_document,
+    "question": news.question,
+    "verification": news.verification,
     "gpu": news.on_gpu,
     "video": video.video,
     "media-sides": media.media_sides,

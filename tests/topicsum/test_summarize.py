@@ -55,7 +55,7 @@ def test_one_related_item_of_a_list_steers():
 
 def test_the_side_is_no_source_of_facts():
     assert not re.search(
-        "Bianchi|Naples|77", check(summarize(TRAM, "Why did Mayor Bianchi raise rents in Naples by 77%?"))
+        "Bianchi|Naples|77", check(summarize(TRAM, "Mayor Bianchi on the rents that rose by 77%, as in Naples"))
     )
 
 

@@ -34,9 +34,10 @@ class Length:
         return None
 
     @classmethod
-    def default(cls, words: int, factor: float, source_words: int, settings: LengthSettings) -> "Length":
-        aim = min(words, max(_LEAST_AIM, int(settings.of_source * source_words)))
-        return cls(int(factor * aim), int(settings.most * aim))
+    def default(cls, words: int, is_gist: bool, source_words: int, settings: LengthSettings) -> "Length":
+        base = min(words, max(_LEAST_AIM, int(settings.of_source * source_words)))
+        aim, most = (settings.gist, settings.gist_most) if is_gist else (settings.detailed, settings.most)
+        return cls(int(aim * base), int(most * base))
 
     @classmethod
     def free(cls) -> "Length":

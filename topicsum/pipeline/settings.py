@@ -31,6 +31,8 @@ class SelectionSettings(Settings):
     """The ranker's belief that the text answers a question, below which it is refused."""
     related_above: Share = 0.45
     """Its belief that the text has to do with a topic, below which the side is not used."""
+    listed_above: Share = 0.8
+    """The same for the nearest item of a list of subjects that is not used as a whole. One may match by chance."""
     answer_mass: Share = 0.9
     """An answer stops once its units hold this share of the salience."""
     floor: Share = 0.1
@@ -90,7 +92,9 @@ class LengthSettings(Settings):
     gist: PositiveFloat = 0.75
     """An article's own summary. Anything else asks for more detail."""
     detailed: PositiveFloat = 1.3
+    gist_most: PositiveFloat = 1.0
     most: PositiveFloat = 1.5
+    """The ceilings of each. Quotations that stand in for written sentences would otherwise bloat a gist."""
     of_source: Share = 0.4
     """The aim is at most this share of a short source."""
     enough: Share = 0.85

@@ -108,7 +108,7 @@ class Selector:
         votes = [self._vote(text, " ".join(texts[item] for item in group)) for group in groups]
         return {item: vote for group, vote in zip(groups, votes, strict=True) for item in group}
 
-    def _vote(self, text: Text, side: str) -> Vote:
+    def _vote(self, text: Text, side: str, is_listed: bool = False) -> Vote:
         intent, settings = intent_of(side, text, self.ranker), self.settings.selection
         if intent.is_overview:
             return Vote(None, used=True)
@@ -120,7 +120,13 @@ class Selector:
         if intent.requests["decision"] > 0.5:
             salience = salience * self.structure(text).still_stands
         least = settings.answered_above if intent.is_question else settings.related_above
-        used = self.ranker.belief(relevance.side_signals, relevance.test) >= least
+        used = self.ranker.belief(relevance.side_signals, relevance.test) >= (
+            settings.listed_above if is_listed else least
+        )
+        items = [item.strip() for item in side.split(",") if item.strip()]
+        if not (used or intent.is_question) and 1 < len(items) <= settings.cascade.sides:
+            nearest = items[int((text.encoder(items) @ text.features.vectors.T).amax(1).argmax())]
+            return self._vote(text, nearest, is_listed=True)._replace(is_question=False)
         wants_answer = intent.is_question or intent.asks_speaker or intent.request > 0.5
         return Vote(salience / salience.sum(), used, intent.is_question, wants_answer)
 
@@ -160,8 +166,7 @@ class Selector:
         if purpose is Purpose.ANSWER:  # It stops by itself, so a short source need not hold it back.
             most = int(settings.most * (words or DEFAULT_WORDS))
             return Length(most, most)
-        factor = settings.gist if purpose is Purpose.GIST else settings.detailed
-        return Length.default(words or DEFAULT_WORDS, factor, text.words, settings)
+        return Length.default(words or DEFAULT_WORDS, purpose is Purpose.GIST, text.words, settings)
 
     def _choose(self, selection: Selection, salience: Tensor) -> None:
         settings, length, text = self.settings.selection, selection.length, selection.material.text

@@ -61,7 +61,7 @@ class Structure:
         openings = torch.arange(len(units)) - torch.tensor([unit.position for unit in units])
         place = functional.pad(substance, (1, 0))[:-1] - functional.pad(substance, (1, 0))[openings]
         headings = ["", *(unit.heading for unit in units)]
-        opens_section = [unit.heading != before for unit, before in zip(units, headings, strict=False)]
+        opens_section = [int(unit.heading != before) for unit, before in zip(units, headings, strict=False)]
         in_section = torch.tensor([*accumulate(opens_section, lambda count, opens: 0 if opens else count + 1)])
         return {
             "salience": log_salience(general),
