@@ -28,6 +28,7 @@ _LINE = regex.compile(rf"[^\s\x1c-\x1f](?:[^{_BREAKS}]*[^\s\x1c-\x1f])?")
 _ONE_BREAK = regex.compile(rf"[^\S{_BREAKS}]*+(?:\r\n|[\r\n\f])[^\S{_BREAKS}]*+")
 _CONTINUES = regex.compile(r"[\p{Ll}\p{Lo}]")
 _SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…][\"'”’»)\]」』）]*$")
+_DOTTED_NAME = regex.compile(r"\w\.\w")  # as in "pdf.Page"
 _LETTER = regex.compile(r"\p{L}")
 _ENDS_CJK = regex.compile(rf"[{CJK}。！？，][”’」』）]*$")
 
@@ -122,7 +123,8 @@ def _split(text: str, start: int, end: int, language: str) -> Iterator[Offsets]:
     for boundary in get_sentence_boundaries(language, flat):
         closed = boundary["end_index"]
         # A piece with no letter, such as "1.", belongs to the sentence after it.
-        if _LETTER.search(flat, boundary["start_index"], closed) and closed < len(flat):
+        is_name = language == "en" and _DOTTED_NAME.match(flat, max(0, closed - 2))
+        if _LETTER.search(flat, boundary["start_index"], closed) and closed < len(flat) and not is_name:
             yield _strip(text, start + opened, start + closed)
             opened = closed
     yield _strip(text, start + opened, end)

@@ -11,6 +11,7 @@ from recipes.default.sides import Article, Row
 from topicsum.common.data.rows import read_rows
 from topicsum.common.text.units import Unit
 
+LABELLED = Path(__file__).with_name("labelled")
 DOMAINS = ("film", "company", "animal")
 
 
@@ -56,7 +57,7 @@ class Corpus:
     @cached_property
     def labelled_questions(self) -> list[Row]:
         """Model-labelled questions, requests and gists for some of the rows, with their evidence as offsets."""
-        return [row.values for row in read_rows(Path(__file__).with_name("questions.jsonl"), ())]
+        return [row.values for row in read_rows(LABELLED / "questions.jsonl", ())]
 
     @cached_property
     def minutes(self) -> list[Row]:

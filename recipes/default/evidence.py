@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from recipes.default.corpus import Corpus
-from recipes.default.labels import HERE
+from recipes.default.corpus import LABELLED, Corpus
 from recipes.default.sides import Row, SideMaker
 from topicsum.common.settings import read_yaml
 from topicsum.common.text.sentences import split_sentences
@@ -80,7 +79,7 @@ def _meetings(corpus: Corpus, chance: random.Random) -> Iterator[Example]:
 
 def _news(corpus: Corpus, maker: SideMaker, articles: slice) -> Iterator[Example]:
     """Some open with notices, as pasted pages and calls do."""
-    chance, notices, news = maker.random, read_yaml(HERE / "roles.yaml")["housekeeping"], corpus.news[articles]
+    chance, notices, news = maker.random, read_yaml(LABELLED / "roles.yaml")["housekeeping"], corpus.news[articles]
     for article in news[:_ARTICLES]:
         row = maker.news_row(article, news)
         if "picture" in row["labels"] or len(row["document"]) > 2:
@@ -99,7 +98,7 @@ def _news(corpus: Corpus, maker: SideMaker, articles: slice) -> Iterator[Example
 
 def _requests(chance: random.Random) -> Iterator[Example]:
     """Constructed: a short talk of remarks with known roles, and a request for one kind or for none."""
-    remarks, sides = read_yaml(HERE / "roles.yaml"), read_yaml(HERE / "side_kinds.yaml")
+    remarks, sides = read_yaml(LABELLED / "roles.yaml"), read_yaml(LABELLED / "side_kinds.yaml")
     for request in [*REQUESTS, "decisions", "actions"] * _TALKS:
         wanted = chance.sample(remarks[REQUESTS[request]], chance.randint(1, 3))
         others = [chance.choice(own) for role, own in [*remarks.items()] * 2 if role != REQUESTS[request]]
@@ -118,7 +117,7 @@ def _requests(chance: random.Random) -> Iterator[Example]:
 
 def _reports(corpus: Corpus, chance: random.Random) -> Iterator[Example]:
     """Constructed: an encyclopedia's article with its lead as an abstract or a conclusion, and structured abstracts."""
-    notices = read_yaml(HERE / "roles.yaml")["housekeeping"]
+    notices = read_yaml(LABELLED / "roles.yaml")["housekeeping"]
     fitting = [row for row in corpus.encyclopedia if 300 < sum(len(text.split()) for text in row["document"]) < 1500]
     for row in chance.sample(fitting, _REPORTS):
         parts = [f"## {part['heading']}\n\n" + "\n\n".join(part["paragraphs"]) for part in row["sections"]]

@@ -2,13 +2,12 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import regex
 import torch
 from torch.nn import functional
 
-from recipes.default.corpus import Corpus
+from recipes.default.corpus import LABELLED, Corpus
 from recipes.default.fitting import minimize
 from topicsum.common.settings import read_yaml
 from topicsum.common.text.embedding import sentence_encoder
@@ -17,8 +16,6 @@ from topicsum.common.text.units import read_units
 from topicsum.common.text.words import content_terms, count_words
 from topicsum.uss.labeller import Labeller
 from topicsum.uss.ranker import INTENTS, REQUESTS, ROLES, Ranker
-
-HERE = Path(__file__).parent
 
 Labelled = tuple[str, dict[str, bool]]  # A label that is not given is not known.
 
@@ -53,7 +50,7 @@ def _fit(labeller: Labeller, examples: Sequence[Labelled], encoder: str, decay: 
 
 def _sides(corpus: Corpus) -> Iterator[Labelled]:
     chance, nothing = random.Random(0), dict.fromkeys(INTENTS, False)
-    for kind, texts in read_yaml(HERE / "side_kinds.yaml").items():
+    for kind, texts in read_yaml(LABELLED / "side_kinds.yaml").items():
         for text in texts:
             asks = kind == "question" or (kind != "topic" and bool(_ASKS.match(text)))
             yield text.rstrip("?"), nothing | {kind: True, "question": asks}
@@ -73,7 +70,7 @@ def _sides(corpus: Corpus) -> Iterator[Labelled]:
 
 def _units(corpus: Corpus) -> Iterator[Labelled]:
     chance, nothing = random.Random(0), dict.fromkeys(_WRITTEN_ROLES, False)
-    for role, texts in read_yaml(HERE / "roles.yaml").items():
+    for role, texts in read_yaml(LABELLED / "roles.yaml").items():
         yield from ((text, nothing | {role: True}) for text in texts)
     for row in corpus.train("pubmedqa")[:80]:
         yield split_sentences(row["summary"])[0], {"result": True, "housekeeping": False}

@@ -48,6 +48,13 @@ def test_a_run_on_is_cut():
     assert max(map(count_words, split_sentences("so we talked about the plan and " * 200))) <= LONGEST_SENTENCE
 
 
+def test_a_dotted_name_ends_no_sentence():
+    assert split_sentences("It returns a plumber.PDF object. Close it.") == [
+        "It returns a plumber.PDF object.",
+        "Close it.",
+    ]
+
+
 def test_chinese_counts_characters():
     assert count_words("今天天气很好。 It is fine") == 9
     assert first_words("今天天气很好", 3, after=["one"]) == "今天"
