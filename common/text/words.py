@@ -18,8 +18,8 @@ _TERM = regex.compile(rf"[{CJK}]|(?:[{_UNSPACED}]\p{{M}}*)|[[\p{{L}}\p{{N}}\p{{M
 _CJK_LINE_BREAK = regex.compile(rf"(?<=[{CJK}，、。])\s*\n\s*(?=[{CJK}，、。])")
 _CAPITALIZED = regex.compile(r"\b\p{Lu}\w+")
 _COLOUR_CODE = regex.compile(r"\x1b\[[\d;]*m")
-_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
-_PLAIN = dict.fromkeys([0xAD, 0x200B, 0xFEFF, 0x2060, *range(9), *range(14, 28)]) | _LIGATURES
+LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_PLAIN = dict.fromkeys([0xAD, 0x200B, 0xFEFF, 0x2060, *range(9), *range(14, 28)]) | LIGATURES
 
 
 def word_spans(text: str) -> list[tuple[int, int]]:

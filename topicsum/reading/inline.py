@@ -1,12 +1,12 @@
 """Characters that a format sets apart, as plain text that says the same."""
 
-import unicodedata
 from collections.abc import Iterable
 from itertools import groupby
 
 import regex
 
-_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+from topicsum.common.text.words import LIGATURES
+
 _RAISED = str.maketrans("0123456789+-−–()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁽⁾")
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _READS_ON_THE_LINE = regex.compile(r"st|nd|rd|th|e|er|re|ème|[ºª°®™©*†‡]*")
@@ -15,7 +15,7 @@ _CITATION = regex.compile(r"(?:\[[^\]]*\])+")
 
 
 def without_ligatures(text: str) -> str:
-    return text if text.isascii() else text.translate(_LIGATURES)
+    return text if text.isascii() else text.translate(LIGATURES)
 
 
 def raised(text: str, before: str) -> str:

@@ -4,7 +4,6 @@ import ctypes
 import math
 import sys
 import threading
-import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,6 +18,7 @@ import regex
 from PIL import Image
 
 from topicsum.common.errors import InputError
+from topicsum.common.text.words import LIGATURES
 from topicsum.reading.limits import MAX_PAGES, check_length
 from topicsum.reading.pdf.page import ASCENT, DESCENT, RAISED, Box, Line, Page, usual_size
 
@@ -40,8 +40,7 @@ SLANTED = 0.5  # the direction of any text that is tilted more, such as a waterm
 
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe
 _WORD = regex.compile(r"[^\s\x00\x02\ufffe]+[\x02\ufffe]?|[\x02\ufffe]")  # PDFium's codes for a hyphen at a line's end
-_LETTERS = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
-_LETTERS |= dict.fromkeys([*range(0x20), 0x200B, 0xFEFF, 0xFFFF], "") | {0x02: "-", 0xFFFE: "-"}
+_LETTERS = LIGATURES | dict.fromkeys([*range(0x20), 0x200B, 0xFEFF, 0xFFFF], "") | {0x02: "-", 0xFFFE: "-"}
 _TO_RAISED = str.maketrans("0123456789+-−–()", RAISED + "⁺⁻⁻⁻⁽⁾")
 _TO_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _PLAIN_WHEN_RAISED = regex.compile(r"st|nd|rd|th|TM|\[.*\]|[^\p{L}\d+−-]+")
